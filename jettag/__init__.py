@@ -1,0 +1,40 @@
+"""Benchmark jet taggers on both AUC and resilience to the event generator."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jettag import stats as stats
+    from jettag.data.jets import Jets as Jets
+    from jettag.data.readers import read_jets as read_jets
+    from jettag.errors import JettagError as JettagError
+    from jettag.runs.trained import load_tagger as load_tagger
+    from jettag.studies.benchmarking import benchmark as benchmark
+    from jettag.studies.benchmarking import train as train
+    from jettag.studies.comparison import frontier as frontier
+    from jettag.studies.scoring import score as score
+
+# Imported on first use, so that `jettag --help` and `jettag.stats` do not wait for torch.
+_HOMES = {
+    "Jets": "data.jets",
+    "JettagError": "errors",
+    "benchmark": "studies.benchmarking",
+    "frontier": "studies.comparison",
+    "load_tagger": "runs.trained",
+    "read_jets": "data.readers",
+    "score": "studies.scoring",
+    "train": "studies.benchmarking",
+}
+__all__ = [*_HOMES, "stats"]  # noqa: PLE0604
+
+
+def __getattr__(name: str) -> Any:
+    if name == "stats":
+        return import_module("jettag.stats")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'jettag' has no attribute {name!r}")
+    return getattr(import_module(f"jettag.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

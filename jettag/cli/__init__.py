@@ -1,0 +1,1 @@
+"""The command line: compose the config with Hydra, call a study, print."""

@@ -1,0 +1,78 @@
+"""Run a command under Hydra, with its errors as single lines."""
+
+import os
+import re
+import sys
+from typing import Any
+from unittest.mock import patch
+
+import hydra
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import ConfigAttributeError, ConfigKeyError, MissingMandatoryValue, OmegaConfBaseException
+
+from jettag.cli.commands import execute
+from jettag.errors import JettagError, unknown
+from jettag.settings import CONF, presets
+
+_TEXT_KEYS = ("out", "run", "input", "output", "data.path", "data.nominal", "data.adapt_on")
+_SWEEP_FLAGS = ("-m", "--multirun")
+_SWEEP_SETTINGS = [
+    "hydra.job.chdir=false",
+    "hydra.output_subdir=null",
+    "hydra.sweep.dir=${out}/sweeps",
+    "hydra.sweep.subdir=.",
+    "hydra/job_logging=none",
+    "hydra/hydra_logging=none",
+]
+
+
+def run_command(command: str, arguments: list[str]) -> None:
+    sweeping = any(flag in arguments for flag in _SWEEP_FLAGS)
+    overrides = [_quoted(argument, sweeping) for argument in arguments if argument not in _SWEEP_FLAGS]
+    if sweeping and command != "train":
+        raise JettagError("only `jettag train` sweeps with -m")
+    try:
+        if sweeping:
+            argv = ["jettag", "-m", *_SWEEP_SETTINGS, *overrides]
+            with patch.object(sys, "argv", argv), patch.dict(os.environ, HYDRA_FULL_ERROR="1"):
+                hydra.main(str(CONF), command, version_base="1.3")(_train)()
+        else:
+            with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+                options = _options(hydra.compose(command, overrides))
+            execute(command, options)
+    except (HydraException, OmegaConfBaseException) as error:
+        raise _plain(error, command) from error
+
+
+def _train(config: DictConfig) -> None:
+    execute("train", _options(config))
+
+
+def _options(config: DictConfig) -> Any:
+    return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+
+
+def _quoted(argument: str, sweeping: bool) -> str:
+    """Paths and names stay text, whatever Hydra's grammar would make of them."""
+    key, equals, value = argument.partition("=")
+    if not equals and not argument.startswith(("-", "~")):
+        raise JettagError(f"'{argument}' is not of the form KEY=VALUE")
+    if key not in _TEXT_KEYS or value.startswith(("'", '"')) or (sweeping and "," in value):
+        return argument
+    return f"{key}={QuotedString(value.replace('${', chr(92) + '${'), Quote.single).with_quotes()}"
+
+
+def _plain(error: Exception, command: str) -> JettagError:
+    message, cause = str(error), error.__cause__
+    if isinstance(error, MissingMandatoryValue):
+        return JettagError(f"{error.full_key} is required; see `jettag {command} --help`")
+    if isinstance(cause, ConfigAttributeError | ConfigKeyError) or message.startswith("Could not override"):
+        key = message.split("'")[1]
+        return JettagError(f"unknown key '{key}'; `jettag {command} --help` lists the keys")
+    if isinstance(error, MissingConfigException) and (found := re.search(r"'(\w+)/(.*)'", message)):
+        return unknown(found[1], found[2], presets(found[1]))
+    if isinstance(error, OverrideParseException):
+        return JettagError(f"cannot parse '{error.override}'")
+    return JettagError(message.splitlines()[0])

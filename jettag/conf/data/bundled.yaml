@@ -1,0 +1,5 @@
+name: bundled
+bundled: qg
+nominal: pythia
+adapt_on: null
+max_jets: null

@@ -1,0 +1,5 @@
+name: folder
+path: null  # holds a file or subfolder per generator, named after it
+nominal: pythia  # the sample that trains; all others are shifted
+adapt_on: null  # the one shifted sample with training jets; by default herwig, or the only one
+max_jets: null  # per sample

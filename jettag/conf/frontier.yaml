@@ -1,0 +1,2 @@
+# Example: jettag frontier out=outputs
+out: outputs

@@ -1,0 +1,3 @@
+_target_: jettag.models.expert.Angularity
+name: angularity
+beta: 1

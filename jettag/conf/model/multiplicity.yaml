@@ -1,0 +1,4 @@
+_target_: jettag.models.expert.Multiplicity
+name: multiplicity
+min_pt: 0  # GeV
+charged: false

@@ -1,0 +1,4 @@
+_target_: jettag.models.deep_sets.PFN
+name: pfn
+latent: 32
+width: 64

@@ -1,0 +1,11 @@
+# Section 2.2 of arXiv:2509.19431, with the batch size of its authors' scripts.
+name: paper
+learning_rate: 0.001
+batch_size: 500
+max_epochs: 500
+patience: 10
+schedule: constant
+weight_decay: 0
+rich_inputs: false
+rotate: false
+train_jets: null

@@ -1,0 +1,7 @@
+- {name: angularity, beta: [0.5, 1, 2]}
+- {name: multiplicity, min_pt: [0, 1, 5]}
+- {name: multiplicity, charged: true}
+- {name: dnn, layers: 2, width: [16, 100]}
+- {name: efn, latent: [2, 32], width: 64}
+- {name: pfn, latent: 8, width: 50}
+- {name: pfn, latent: 32, width: 64}

@@ -1,0 +1,1 @@
+"""Jets: containers, readers, splits and preprocessing."""

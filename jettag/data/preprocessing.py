@@ -1,0 +1,63 @@
+"""The one preprocessing, for training and scoring alike. Nothing here edits its input."""
+
+import math
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from jettag.data.batch import Batch, Packed, to_device
+from jettag.data.jets import Array, Jets, spans
+
+AnyBatch = TypeVar("AnyBatch", bound=Batch)
+
+BLOCK_PARTICLES = 200_000
+"""Particles to preprocess at once: enough to hide Python, few enough to stay in cache."""
+
+_TINY = 1e-30
+_SAME_PT = 1 - 2e-6  # closer than this, two pT differ by the rounding of a file format
+
+
+def centre(raw: AnyBatch) -> AnyBatch:
+    """Add z = pT / sum pT, and dy and dphi about the pT-weighted axis."""
+    pt, y, phi = raw["pt"], raw["y"], raw["phi"]
+    z = pt / raw.spread(raw.sum(pt).clamp_min(_TINY))
+    # The circular mean lies inside the jet wherever the seam is, so angles wrapped about it are continuous.
+    turn = phi - raw.spread(torch.atan2(raw.sum(z * phi.sin()), raw.sum(z * phi.cos())))
+    turn -= math.tau * (turn / math.tau).round()
+    dy = y - raw.spread(raw.sum(z * y))
+    return raw.with_columns(z=z, dy=dy, dphi=turn - raw.spread(raw.sum(z * turn)))
+
+
+def leading(centred: AnyBatch, count: int) -> AnyBatch:
+    """The hardest particles of each jet in falling pT, with ties ordered by their place in the jet."""
+    batch = centred.sorted_by(centred["pt"].reciprocal())
+    pt = batch["pt"]
+    rank = (pt < pt.roll(1, -1) * _SAME_PT).cumsum(-1)
+    # An irrational slope, as rounded angles tie along every rational one.
+    place = batch["dy"] + 0.6180339887 * batch["dphi"]
+    batch = batch.with_columns(rank=rank.float()).sorted_by(place + 16)
+    return batch.sorted_by(batch["rank"]).without("rank").first(count)
+
+
+def rotate(centred: Packed, random: np.random.Generator) -> Packed:
+    """Turn each jet about its axis by a random angle, and mirror half of them."""
+    angle = random.uniform(-math.tau, math.tau, len(centred))
+    per_jet = np.stack([np.cos(angle), np.sin(angle), np.copysign(1, angle)])
+    cos, sin, mirror = map(centred.spread, to_device(per_jet.astype(np.float32), centred.device))
+    dy, dphi = centred["dy"], centred["dphi"] * mirror
+    return centred.with_columns(dy=cos * dy - sin * dphi, dphi=sin * dy + cos * dphi)
+
+
+def jet_kinematics(jets: Jets) -> dict[str, Array]:
+    """pT, rapidity and mass of each jet's summed four-momentum, with massless particles."""
+    parts = []
+    for start, stop in spans(jets.offsets, BLOCK_PARTICLES):
+        batch = Packed.of(jets[start:stop].keeping(()))
+        pt, y, phi = batch["pt"].double(), batch["y"].double(), batch["phi"].double()
+        jet_pt = torch.hypot(batch.sum(pt * phi.cos()), batch.sum(pt * phi.sin()))
+        boost = y.exp()
+        plus, minus = batch.sum(pt * boost).clamp_min(_TINY), batch.sum(pt / boost).clamp_min(_TINY)
+        mass = (plus * minus - jet_pt**2).clamp_min(0).sqrt()
+        parts.append(torch.stack([jet_pt, (plus / minus).log() / 2, mass]).float())
+    return dict(zip(("jet_pt", "jet_y", "jet_mass"), torch.cat(parts, 1).numpy(), strict=True))

@@ -1,0 +1,24 @@
+"""The error that users can mend themselves."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class JettagError(ValueError):
+    """Bad input or settings. The message is one line that names the cause."""
+
+
+@contextmanager
+def blame(culprit: object, *causes: type[Exception]) -> Iterator[None]:
+    """Put the culprit's name before any JettagError, and before the given errors of a library."""
+    try:
+        yield
+    except (JettagError, *causes) as error:
+        raise JettagError(f"{culprit}: {error}") from error
+
+
+def unknown(kind: str, name: object, known: list[str]) -> JettagError:
+    close = get_close_matches(str(name).lower(), known, n=1)
+    hint = f"did you mean '{close[0]}'? Choices" if close else "choices"
+    return JettagError(f"unknown {kind} '{name}'; {hint}: {', '.join(known)}")

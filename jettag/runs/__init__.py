@@ -1,0 +1,1 @@
+"""Runs: what identifies one, its folder, and reading it back."""

@@ -1,0 +1,56 @@
+"""Typed settings, and the YAML presets that the command line and Python calls share."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from jettag.errors import JettagError, unknown
+
+CONF = Path(__file__).parent / "conf"
+
+Choice = str | Mapping[str, Any]
+"""A preset's name, or a mapping of `name` and the options to change."""
+
+
+class Settings(BaseModel):
+    """A frozen group of options.
+
+    A field's default is its neutral value, which run names leave out. It must never change.
+    The values that users get by default are in the YAML presets.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @classmethod
+    def parse(cls, options: Mapping[str, Any], group: str = "") -> Self:
+        try:
+            return cls.model_validate(options)
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(str(part) for part in (group, *first["loc"]) if part != "")
+            cause = first["msg"].removeprefix("Value error, ")
+            if first["type"] == "extra_forbidden":
+                raise JettagError(f"unknown key '{key}'") from None
+            if first["type"] == "missing":
+                raise JettagError(f"{key} is required") from None
+            given = f"={first['input']}" if first["loc"] else ""
+            raise JettagError(f"{key}{given}: {cause[0].lower()}{cause[1:]}") from None
+
+
+def presets(group: str) -> list[str]:
+    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+
+
+def preset(group: str, name: object) -> Any:
+    if name not in presets(group):
+        raise unknown(group, name, presets(group))
+    return yaml.safe_load((CONF / group / f"{name}.yaml").read_text(encoding="utf-8"))
+
+
+def choose(group: str, choice: Choice, default: str) -> dict[str, Any]:
+    """The options of the chosen preset, with the user's changes."""
+    changes = {"name": choice} if isinstance(choice, str) else choice
+    return {**preset(group, changes.get("name", default)), **changes}

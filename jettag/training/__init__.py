@@ -1,0 +1,1 @@
+"""Batching, fitting and scoring. Only `loop` imports Lightning, which takes seconds."""

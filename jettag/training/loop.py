@@ -1,0 +1,161 @@
+"""The Lightning module and trainer."""
+
+import logging
+import math
+import signal
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from lightning.pytorch import LightningModule, Trainer
+from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
+from lightning.pytorch.utilities.exceptions import SIGTERMException
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from jettag import stats
+from jettag.models.base import Tagger
+from jettag.progress import progress
+from jettag.training.batching import TrainingBatch, batches_per_epoch, epoch_batches
+from jettag.training.feed import Feed
+from jettag.training.recipe import Recipe
+from jettag.training.scoring import logits_of, pieces
+from jettag.training.state import Epoch, TrainingState
+
+
+@dataclass
+class _Epochs:
+    """Takes a DataLoader's place: batches are slices, so workers and collation would only cost time."""
+
+    batches: Callable[[], Iterator[TrainingBatch]]
+    steps: int
+
+    def __iter__(self) -> Iterator[TrainingBatch]:
+        return self.batches()
+
+    def __len__(self) -> int:
+        return self.steps
+
+
+class Training(LightningModule):
+    """Trains a tagger onward from a state."""
+
+    def __init__(
+        self,
+        tagger: Tagger,
+        state: TrainingState,
+        feeds: tuple[Feed, Feed],
+        recipe: Recipe,
+        seed: int,
+        after_epoch: Callable[[Epoch], None],
+    ) -> None:
+        super().__init__()
+        self.automatic_optimization = False
+        self.tagger, self.state, self.recipe, self.seed = tagger, state, recipe, seed
+        self.training_jets, self.validation_jets = feeds
+        self.steps = batches_per_epoch(self.training_jets, recipe)
+        self.after_epoch = after_epoch
+        self.advance: Callable[[float], None]
+
+    @property
+    def finished(self) -> bool:
+        history = self.state.history
+        out_of_patience = self.state.epochs_since_best >= (self.recipe.patience or math.inf)
+        return len(history) >= self.recipe.max_epochs or out_of_patience or any(e.diverged for e in history)
+
+    def train_dataloader(self) -> "_Epochs":
+        return _Epochs(self.next_epoch, self.steps)
+
+    def next_epoch(self) -> Iterator[TrainingBatch]:
+        # Seeding each epoch afresh makes a resumed training equal an unbroken one.
+        random = np.random.default_rng([self.seed, len(self.state.history)])
+        torch.manual_seed(int(random.integers(2**63)))
+        yield from epoch_batches(self.training_jets, self.recipe, random)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return self.state.optimizer
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        return batch
+
+    def on_train_epoch_start(self) -> None:
+        self.tagger.train()
+        self.loss_sum = torch.zeros((), device=self.device)
+        self.started = time.perf_counter()
+
+    def training_step(self, batch: TrainingBatch, index: int) -> None:
+        done = (len(self.state.history) + (index + 0.5) / self.steps) / self.recipe.max_epochs
+        optimizer = self.state.optimizer
+        optimizer.param_groups[0]["lr"] = self.recipe.rate_at(done)
+        optimizer.zero_grad()
+        self.loss_sum += accumulate_gradient(self.tagger, batch)
+        optimizer.step()
+        self.advance(1)
+
+    def on_train_epoch_end(self) -> None:
+        jets = self.validation_jets
+        logits = logits_of(self.tagger, jets.in_order())
+        loss = auc = math.nan
+        if np.isfinite(logits).all():
+            margins = np.where(jets.label, logits, -logits).astype(np.float64)
+            loss = float(np.average(np.logaddexp(0, -margins), weights=jets.weight))
+            auc = stats.auc(jets.label, logits, jets.weight).value
+        training_loss = float(self.loss_sum) / len(self.training_jets)
+        epoch = Epoch(len(self.state.history) + 1, training_loss, loss, auc, time.perf_counter() - self.started)
+        self.state.record(epoch)
+        self.after_epoch(epoch)
+        self.trainer.should_stop = self.finished
+
+    def run(self) -> None:
+        if self.finished:
+            return
+        device, done = self.training_jets.device, len(self.state.history)
+        with _contained(), progress("training", self.steps * self.recipe.max_epochs) as self.advance:
+            self.advance(self.steps * done)
+            trainer = Trainer(
+                accelerator=device.type,
+                devices=1 if device.type == "cpu" else [device.index],
+                max_epochs=self.recipe.max_epochs - done,
+                barebones=True,
+                plugins=[LightningEnvironment()],  # a Slurm job's tasks are not this training's ranks
+            )
+            trainer.fit(self)
+
+
+def accumulate_gradient(tagger: Tagger, batch: TrainingBatch) -> torch.Tensor:
+    """Add the gradient of the batch's mean loss, piece by piece, and return the summed loss."""
+    share = batch.weight / len(batch.weight)
+    losses = []
+    for rows, jets in pieces(tagger, batch.jets):
+        loss = binary_cross_entropy_with_logits(tagger(jets), batch.label[rows], share[rows], reduction="sum")
+        loss.backward()
+        losses.append(loss.detach())
+    return torch.stack(losses).sum() * len(share)
+
+
+@contextmanager
+def _contained() -> Iterator[None]:
+    """Keep Lightning's advice out of the output, and let an interruption arrive as itself."""
+    loggers = {logging.getLogger(f"lightning.{name}"): 0 for name in ("pytorch", "fabric")}
+    for logger in loggers:
+        loggers[logger] = logger.level
+        logger.setLevel(logging.ERROR)
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="lightning")
+            yield
+    except SIGTERMException:  # which would exit with status 0
+        raise SystemExit(128 + signal.SIGTERM) from None
+    except SystemExit as stop:
+        if not isinstance(stop.__context__, KeyboardInterrupt):
+            raise
+        signal.signal(signal.SIGINT, on_interrupt)
+        raise KeyboardInterrupt from None
+    finally:
+        for logger, level in loggers.items():
+            logger.setLevel(level)

@@ -1,0 +1,35 @@
+"""How a network is trained."""
+
+import math
+from typing import Literal
+
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+
+from jettag.settings import Choice, Settings, choose
+
+_WARM_UP = 0.1
+
+
+class Recipe(Settings):
+    name: str
+    learning_rate: PositiveFloat
+    batch_size: PositiveInt
+    max_epochs: PositiveInt
+    patience: PositiveInt | None = None
+    schedule: Literal["constant", "one_cycle"] = "constant"
+    weight_decay: NonNegativeFloat = 0
+    rich_inputs: bool = False
+    rotate: bool = False
+    train_jets: PositiveInt | None = None
+
+    def rate_at(self, progress: float) -> float:
+        """The learning rate when the given share of `max_epochs` is done."""
+        if self.schedule == "constant":
+            return self.learning_rate
+        if progress < _WARM_UP:
+            return self.learning_rate * progress / _WARM_UP
+        return self.learning_rate * (1 + math.cos(math.pi * (progress - _WARM_UP) / (1 - _WARM_UP))) / 2
+
+
+def choose_recipe(choice: Choice) -> Recipe:
+    return Recipe.parse(choose("recipe", choice, "tuned"), "recipe")
