@@ -25,7 +25,7 @@ _HOMES = {
     "score": "studies.scoring",
     "train": "studies.benchmarking",
 }
-__all__ = [*_HOMES, "stats"]  # noqa: PLE0604
+__all__ = [*_HOMES, "stats"]
 
 
 def __getattr__(name: str) -> Any:

@@ -12,9 +12,10 @@ class JettagError(ValueError):
 @contextmanager
 def blame(culprit: object, *causes: type[Exception]) -> Iterator[None]:
     """Put the culprit's name before any JettagError, and before the given errors of a library."""
+    caught: tuple[type[Exception], ...] = (JettagError, *causes)
     try:
         yield
-    except (JettagError, *causes) as error:
+    except caught as error:
         raise JettagError(f"{culprit}: {error}") from error
 
 

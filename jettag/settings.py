@@ -46,7 +46,7 @@ def presets(group: str) -> list[str]:
 
 def preset(group: str, name: object) -> Any:
     if name not in presets(group):
-        raise unknown(group, name, presets(group))
+        raise unknown(group.removesuffix("s"), name, presets(group))
     return yaml.safe_load((CONF / group / f"{name}.yaml").read_text(encoding="utf-8"))
 
 

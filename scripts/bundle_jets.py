@@ -9,7 +9,13 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 BUNDLED = Path(__file__).parents[1] / "jettag" / "data" / "bundled"
-JETS = {"qg/pythia": 24_000, "qg/herwig": 10_000, "qg/vincia": 4_000, "top/pythia": 7_000, "top/herwig": 3_000}
+JETS = {
+    "qg/pythia": 24_000,
+    "qg/herwig": 10_000,
+    "qg/vincia": 4_000,
+    "top/pythia": 7_000,
+    "top/herwig": 3_000,
+}
 
 if __name__ == "__main__":
     for name, count in JETS.items():

@@ -10,7 +10,12 @@ import hydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import ConfigAttributeError, ConfigKeyError, MissingMandatoryValue, OmegaConfBaseException
+from omegaconf.errors import (
+    ConfigAttributeError,
+    ConfigKeyError,
+    MissingMandatoryValue,
+    OmegaConfBaseException,
+)
 
 from jettag.cli.commands import execute
 from jettag.errors import JettagError, unknown
@@ -75,4 +80,5 @@ def _plain(error: Exception, command: str) -> JettagError:
         return unknown(found[1], found[2], presets(found[1]))
     if isinstance(error, OverrideParseException):
         return JettagError(f"cannot parse '{error.override}'")
-    return JettagError(message.splitlines()[0])
+    hint = "; only `jettag train -m` takes several values" if message.startswith("Ambiguous") else ""
+    return JettagError(message.splitlines()[0] + hint)

@@ -28,7 +28,9 @@ def _dispatch(arguments: list[str]) -> None:
     command, *overrides = arguments or ["--help"]
     if command in ("--help", "-h"):
         listing = "\n".join(f"  {name:<10} {summary}" for name, summary in COMMANDS.items())
-        print(f"usage: jettag COMMAND [KEY=VALUE ...]\n\n{listing}\n\n`jettag COMMAND --help` lists its keys.")
+        print(
+            f"usage: jettag COMMAND [KEY=VALUE ...]\n\n{listing}\n\n`jettag COMMAND --help` lists its keys."
+        )
     elif command == "--version":
         from importlib.metadata import version
 

@@ -47,7 +47,7 @@ class Batch(ABC):
 
     @abstractmethod
     def sorted_by(self, key: Tensor) -> Self:
-        """Order each jet's particles by a rising, non-negative float32 key."""
+        """Order each jet's particles by a rising, non-negative float32 key. Ties keep their order."""
 
     @abstractmethod
     def first(self, count: int) -> Self:
@@ -60,7 +60,7 @@ class Batch(ABC):
 
 @dataclass(frozen=True)
 class Packed(Batch):
-    """Columns of shape (particles,). `offsets` is the host's copy of `bounds`, so no shape waits for a GPU."""
+    """Columns of shape (particles,). `offsets` is the host's copy of `bounds`: no shape waits for a GPU."""
 
     offsets: Array
     bounds: Tensor
@@ -141,13 +141,14 @@ class _SumRows(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, values: Tensor, batch: Packed) -> Tensor:
-        ctx.batch = batch
+        ctx.jet = batch.jet
         rows = torch.arange(len(values), device=values.device)
-        return functional.embedding_bag(rows, values.detach(), batch.bounds[:-1], mode="sum")
+        summed: Tensor = functional.embedding_bag(rows, values.detach(), batch.bounds[:-1], mode="sum")
+        return summed
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return ctx.batch.spread(gradient), None
+        return gradient.index_select(0, ctx.jet), None
 
 
 @dataclass(frozen=True)
@@ -171,7 +172,7 @@ class Padded(Batch):
         return values[:, None]
 
     def sorted_by(self, key: Tensor) -> Self:
-        order = torch.where(self.mask, key, torch.inf).argsort(1)
+        order = torch.where(self.mask, key, torch.inf).argsort(dim=1, stable=True)
         columns = {name: column.gather(1, order) for name, column in self.columns.items()}
         return replace(self, columns=columns, mask=self.mask.gather(1, order))
 

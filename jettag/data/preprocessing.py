@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from jettag.data.batch import Batch, Packed, to_device
 from jettag.data.jets import Array, Jets, spans
@@ -18,13 +19,21 @@ _TINY = 1e-30
 _SAME_PT = 1 - 2e-6  # closer than this, two pT differ by the rounding of a file format
 
 
+def wrap(angle: Tensor) -> Tensor:
+    return angle.sub((angle / math.tau).round_(), alpha=math.tau)
+
+
+def share(batch: Batch, values: Tensor) -> Tensor:
+    """Each particle's share of its jet's sum."""
+    return values / batch.spread(batch.sum(values).clamp_min(_TINY))
+
+
 def centre(raw: AnyBatch) -> AnyBatch:
     """Add z = pT / sum pT, and dy and dphi about the pT-weighted axis."""
     pt, y, phi = raw["pt"], raw["y"], raw["phi"]
-    z = pt / raw.spread(raw.sum(pt).clamp_min(_TINY))
+    z = share(raw, pt)
     # The circular mean lies inside the jet wherever the seam is, so angles wrapped about it are continuous.
-    turn = phi - raw.spread(torch.atan2(raw.sum(z * phi.sin()), raw.sum(z * phi.cos())))
-    turn -= math.tau * (turn / math.tau).round()
+    turn = wrap(phi - raw.spread(torch.atan2(raw.sum(z * phi.sin()), raw.sum(z * phi.cos()))))
     dy = y - raw.spread(raw.sum(z * y))
     return raw.with_columns(z=z, dy=dy, dphi=turn - raw.spread(raw.sum(z * turn)))
 

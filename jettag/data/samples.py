@@ -103,7 +103,9 @@ def _sources(data: Data) -> tuple[str, dict[str, Jets | Path]]:
         raise JettagError("data=folder needs data.path=DIR")
     if not folder.is_dir():
         cause = "is a file" if folder.exists() else "no such folder"
-        raise JettagError(f"{folder}: {cause}; data.path takes a folder with a file or subfolder per generator")
+        raise JettagError(
+            f"{folder}: {cause}; data.path takes a folder with a file or subfolder per generator"
+        )
     sources: dict[str, Jets | Path] = {}
     for entry in sorted(folder.glob("[!._]*"), key=lambda entry: entry.name.lower()):
         name = (entry.name if entry.is_dir() else entry.stem).lower()

@@ -2,20 +2,33 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection
-from typing import ClassVar, Self
+from functools import cache
+from typing import ClassVar, Self, TypeVar, cast
 
+import torch
 from torch import Tensor, nn
 
-from jettag.data.batch import Batch, Packed
+from jettag.data.batch import Packed
 from jettag.data.jets import Array
 from jettag.data.preprocessing import BLOCK_PARTICLES, AnyBatch, centre
 from jettag.settings import Settings
 
+Function = TypeVar("Function", bound=Callable[..., Tensor])
+
+
+def bucket(rows: int, steps: int) -> int:
+    """The next of a few sizes above `rows`: there are `steps` of them per doubling."""
+    step = max((1 << rows.bit_length()) // (2 * steps), 32)
+    return (rows // step + 1) * step
+
+
+@cache
+def _compiled(function: Callable[..., Tensor], on_gpu: bool) -> Callable[..., Tensor]:
+    return torch.compile(function, dynamic=False, mode="reduce-overhead" if on_gpu else None)
+
 
 class Tagger(nn.Module):
     """Maps prepared jets to one logit each."""
-
-    __call__: Callable[[Batch], Tensor]
 
     extras: tuple[str, ...] = ()
     """The columns that it reads beside pT, y and phi."""
@@ -23,6 +36,26 @@ class Tagger(nn.Module):
     """How many leading particles it keeps."""
     piece_particles: float = BLOCK_PARTICLES
     """Particles per pass on a CPU: about as many as keep the activations in cache."""
+    mixes_jets = False
+    """Whether training takes statistics over the batch, which must then stay whole."""
+    compiles = False
+    """Whether training steps run the `static` parts under torch.compile."""
+
+    @property
+    def compiling(self) -> bool:
+        return self.compiles and self.training
+
+    def static(self, function: Function) -> Function:
+        """A part of the forward pass whose shapes repeat, compiled if that is asked for."""
+        return (
+            cast(Function, _compiled(function, next(self.parameters()).is_cuda))
+            if self.compiling
+            else function
+        )
+
+    def bucket(self, rows: int) -> int:
+        """The size to pad rows to. A new size costs milliseconds in oneDNN, and seconds in the compiler."""
+        return bucket(rows, steps=4 if self.compiling else 32)
 
     def prepare(self, raw: AnyBatch) -> AnyBatch:
         """The work that does not depend on the weights, done once per jet."""

@@ -5,15 +5,17 @@ from typing import Annotated, ClassVar
 import torch
 from pydantic import Field
 from torch import Tensor
+from torch.nn import functional
 
 from jettag.data.batch import Batch, Packed
+from jettag.models import onednn
 from jettag.models.base import Model, Tagger
 from jettag.models.inputs import ParticleInputs
 from jettag.models.layers import ReluStack, classifier
 
 Width = Annotated[int, Field(ge=1, le=8192)]
 
-_PIECE_ACTIVATIONS = 2_000_000
+_PIECE_ACTIVATIONS = 5_000_000
 
 
 class DeepSets(Tagger):
@@ -36,10 +38,28 @@ class DeepSets(Tagger):
             self.pooled_scale.fill_(1 / max(prepared.counts.mean(), 1))
 
     def forward(self, batch: Batch) -> Tensor:
-        latent = self.phi(self.inputs(batch))
-        if self.energy_weighted:
-            latent = latent * batch["z"][..., None]
-        logits: Tensor = self.f(batch.sum(latent) * self.pooled_scale)
+        inputs, z = self.inputs(batch), batch["z"] if self.energy_weighted else None
+        if not isinstance(batch, Packed) or not (self.compiling or onednn.suits(inputs)):
+            return self._classify(batch.sum(self._latent(inputs, z)))
+        spare = self.bucket(len(inputs)) - len(inputs)
+        inputs = functional.pad(inputs, (0, 0, 0, spare))
+        if not self.compiling:
+            return self._classify(onednn.PooledReluStack.apply(inputs, batch, z, *self.phi.parameters()))
+        jet = functional.pad(batch.jet, (0, spare), value=len(batch))
+        z = None if z is None else functional.pad(z, (0, spare))
+        return self.static(DeepSets._bucketed)(self, inputs, z, jet, len(batch))
+
+    def _bucketed(self, inputs: Tensor, z: Tensor | None, jet: Tensor, jets: int) -> Tensor:
+        """The spare rows belong to one more jet, which is dropped."""
+        latent = self._latent(inputs, z).float()
+        return self._classify(latent.new_zeros(jets + 1, latent.shape[1]).index_add(0, jet, latent)[:-1])
+
+    def _latent(self, inputs: Tensor, z: Tensor | None) -> Tensor:
+        latent: Tensor = self.phi(inputs)
+        return latent if z is None else latent * z[..., None]
+
+    def _classify(self, pooled: Tensor) -> Tensor:
+        logits: Tensor = self.f(pooled * self.pooled_scale)
         return logits
 
 

@@ -30,7 +30,10 @@ class SlotNetwork(Tagger):
         self.inputs.calibrate(prepared)
 
     def forward(self, batch: Batch) -> Tensor:
-        logits: Tensor = self.dense(batch.slotted(self.inputs(batch), self.slots).flatten(1))
+        return self.static(SlotNetwork._classify)(self, batch.slotted(self.inputs(batch), self.slots))
+
+    def _classify(self, slotted: Tensor) -> Tensor:
+        logits: Tensor = self.dense(slotted.flatten(1))
         return logits
 
 

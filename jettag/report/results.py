@@ -1,7 +1,7 @@
 """Each run's figures of merit, and the frontiers that they form."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,6 +22,7 @@ class Performance:
 
     sample: str
     origin: Origin
+    test_jets: int
     auc: Estimate
     validation_auc: Estimate
     rejections: dict[float, Estimate]
@@ -33,7 +34,7 @@ class Performance:
         test = scores.test
         rejections = {efficiency: test.rejection(efficiency) for efficiency in EFFICIENCIES}
         aucs = test.auc(), scores.validation.auc()
-        return cls(scores.sample, scores.origin, *aucs, rejections, test.efficiencies(nominal_cut))
+        return cls(scores.sample, scores.origin, len(test), *aucs, rejections, test.efficiencies(nominal_cut))
 
     def columns(self, role: str) -> dict[str, Estimate]:
         return {
@@ -56,15 +57,15 @@ class Result:
 
     @property
     def gap(self) -> Estimate | None:
-        return self.shifted and stats.gap(self.nominal.auc, self.shifted.auc)
+        return stats.gap(self.nominal.auc, self.shifted.auc) if self.shifted else None
 
     @property
     def validation_gap(self) -> Estimate | None:
-        return self.shifted and stats.gap(self.nominal.validation_auc, self.shifted.validation_auc)
+        return stats.gap(self.nominal.validation_auc, self.shifted.validation_auc) if self.shifted else None
 
     def row(self) -> dict[str, Any]:
         config, manifest, shifted = self.run.config, self.run.manifest, self.shifted
-        estimates = {
+        estimates: dict[str, Any] = {
             "auc_nominal": self.nominal.auc,
             "auc_shifted": shifted and shifted.auc,
             "gap_percent": self.gap,
@@ -100,13 +101,15 @@ class Comparison:
     """Results on the very same nominal and shifted jets: only these share a frontier."""
 
     results: list[Result]
+    mark: str = ""
+    """Tells apart comparisons whose samples have the same names."""
 
     @property
     def title(self) -> str:
         first = self.results[0]
         tested = f", tested on {first.shifted.sample}" if first.shifted else ""
         config = first.run.config
-        return f"{config.data}: trained on {config.trained_on[0].sample}{tested}"
+        return f"{config.data}: trained on {config.trained_on[0].sample}{tested}{self.mark}"
 
 
 def compare(runs: Iterable[Run]) -> list[Comparison]:
@@ -116,18 +119,26 @@ def compare(runs: Iterable[Run]) -> list[Comparison]:
             shifted = result.shifted and (result.shifted.sample, result.shifted.origin)
             groups[result.nominal.origin, shifted].append(result)
     comparisons = [Comparison(_with_frontier(results)) for results in groups.values()]
+    titles = [comparison.title for comparison in comparisons]
+    comparisons = [_marked(c) if titles.count(c.title) > 1 else c for c in comparisons]
     return sorted(comparisons, key=lambda comparison: natsort_key(comparison.title))
 
 
-def _results(run: Run) -> Iterator[Result]:
+def _marked(comparison: Comparison) -> Comparison:
+    first = comparison.results[0]
+    samples = [sample for sample in (first.nominal, first.shifted) if sample]
+    sizes = (f"{sample.test_jets:,} test jets of {sample.origin.digest[:6]}" for sample in samples)
+    return replace(comparison, mark=f"\n({' and '.join(sizes)})")
+
+
+def _results(run: Run) -> list[Result]:
     trained_on = run.config.trained_on[0]
     nominal_scores = read_scores(run.scores_file(trained_on.sample))
     cut = nominal_scores.validation.cut(0.5)
     nominal = Performance.of(nominal_scores, cut)
     others = [read_scores(file) for file in run.scores_files if file.stem != trained_on.sample]
     shifted = [Performance.of(scores, cut) for scores in others if scores.origin != nominal.origin]
-    for performance in shifted or [None]:
-        yield Result(run, nominal, performance)
+    return [Result(run, nominal, performance) for performance in shifted] or [Result(run, nominal, None)]
 
 
 def _with_frontier(results: list[Result]) -> list[Result]:

@@ -11,7 +11,8 @@ def results_table(comparison: Comparison, with_frontier: bool) -> Table:
     first = comparison.results[0]
     table = Table(
         title=Text(comparison.title),
-        caption="Test jets, with sample errors." + " The frontier is chosen on validation jets." * with_frontier,
+        caption="Test jets, with sample errors."
+        + " The frontier is chosen on validation jets." * with_frontier,
         box=box.SIMPLE_HEAD,
         pad_edge=False,
     )
@@ -31,4 +32,7 @@ def results_table(comparison: Comparison, with_frontier: bool) -> Table:
 def _names(results: list[Result]) -> list[str]:
     """Labels, or folder names where runs share a label."""
     labels = [result.run.config.label for result in results]
-    return [r.run.path.name if labels.count(label) > 1 else label for r, label in zip(results, labels, strict=True)]
+    return [
+        r.run.path.name if labels.count(label) > 1 else label
+        for r, label in zip(results, labels, strict=True)
+    ]

@@ -22,6 +22,7 @@ from jettag.training.state import Epoch, snapshot
 
 log = logging.getLogger(__name__)
 
+_ROUNDING = 1e-9
 LEARNED_SIGMAS = 3
 """How many errors above 0.5 a validation AUC must lie."""
 
@@ -77,13 +78,17 @@ def _train(run: Run, spec: RunSpec, dataset: Dataset, device: torch.device) -> N
         if spec.recipe is None or spec.seed is None:
             tagger = fit_feature(spec.model, nominal, device)
         else:
-            tagger, history = fit_network(spec.model, spec.recipe, spec.seed, nominal, device, checkpoint, report)
+            tagger, history = fit_network(
+                spec.model, spec.recipe, spec.seed, nominal, device, checkpoint, report
+            )
             write_csv(run.path / "history.csv", [epoch._asdict() for epoch in history])
         write_bytes(run.weights_file, save(snapshot(tagger)))
         _score(run, TrainedTagger(tagger, device), dataset.samples)
 
         auc = read_scores(run.scores_file(nominal.name)).validation.auc()
-        status: Status = "ok" if auc.value - 0.5 > LEARNED_SIGMAS * auc.error else "failed to learn"
+        status: Status = (
+            "ok" if auc.value - 0.5 > LEARNED_SIGMAS * max(auc.error, _ROUNDING) else "failed to learn"
+        )
         if history and history[-1].diverged:
             status = "diverged"
         outcome = f"{status}, validation AUC {auc:.4f}, {time.perf_counter() - started:.1f} s"
@@ -102,6 +107,8 @@ def _config(spec: RunSpec, dataset: Dataset) -> Config:
         recipe=spec.recipe.model_dump() if spec.recipe else None,
         seed=spec.seed,
         data=dataset.name,
-        trained_on=[TrainedOn(sample=dataset.nominal.name, digest=spec.data_digest, jets=jets, labelled=True)],
+        trained_on=[
+            TrainedOn(sample=dataset.nominal.name, digest=spec.data_digest, jets=jets, labelled=True)
+        ],
         versions={package: version(package) for package in ("jettag", "torch", "lightning", "numpy")},
     )

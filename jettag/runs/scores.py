@@ -52,7 +52,9 @@ def write_scores(path: Path, sample: Sample, logits: Array) -> None:
 
 
 def read_origin(path: Path) -> Origin:
-    with blame(f"{path}: damaged; delete it and repeat the command that made it", pa.ArrowException, KeyError):
+    with blame(
+        f"{path}: damaged; delete it and repeat the command that made it", pa.ArrowException, KeyError
+    ):
         metadata = pq.read_schema(path).metadata or {}
         return Origin(*(metadata[field.encode()].decode() for field in Origin._fields))
 

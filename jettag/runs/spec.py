@@ -36,15 +36,17 @@ class RunSpec:
         model = model.suited_to(nominal.jets.counts[rows])
         if (recipe.train_jets or 0) >= len(rows):
             recipe = recipe.model_copy(update={"train_jets": None})
-        training = (recipe, seed) if model.trainable else (None, None)
-        return cls(model, *training, nominal.jets.digest, nominal.test_share)
+        if not model.trainable:
+            return cls(model, None, None, nominal.jets.digest, nominal.test_share)
+        return cls(model, recipe, seed, nominal.jets.digest, nominal.test_share)
 
     @property
     def identity(self) -> dict[str, Any]:
         return {
             "model": self.model.model_dump(exclude_defaults=True),
             "model_version": self.model.version,
-            "recipe": self.recipe and self.recipe.model_dump(exclude_defaults=True, exclude={"name"}),
+            "recipe": self.recipe
+            and self.recipe.model_dump(exclude_defaults=True, exclude={"name", "compile"}),
             "seed": self.seed,
             "trained_on": [self.data_digest, self.test_share],
         }

@@ -82,11 +82,16 @@ class Roc:
             raise JettagError("scores must not be NaN, and weights must be finite")
         members = [label == 1, label == 0]
         if not (members[0] | members[1]).all() or not all(member.any() for member in members):
-            raise JettagError("labels must hold both classes, 1 for signal and 0 for background, and no other")
+            raise JettagError(
+                "labels must hold both classes, 1 for signal and 0 for background, and no other"
+            )
         self._event = None if event is None else np.unique(event, return_inverse=True)[1]
         self._signal, self._background = (
             _sorted_class(member, score, weight, keep_rows=event is not None) for member in members
         )
+
+    def __len__(self) -> int:
+        return len(self._signal.scores) + len(self._background.scores)
 
     def auc(self) -> Estimate:
         """P(signal score > background score) + P(tie) / 2."""
@@ -106,14 +111,17 @@ class Roc:
 
     def efficiencies(self, cut: Cut) -> tuple[Estimate, Estimate]:
         """The shares of signal and of background that pass a fixed cut."""
-        (signal, on_signal), (background, on_background) = self._signal.passing(cut), self._background.passing(cut)
+        (signal, on_signal), (background, on_background) = (
+            self._signal.passing(cut),
+            self._background.passing(cut),
+        )
         return (
             self._estimate(signal, on_signal, 0 * on_background),
             self._estimate(background, 0 * on_signal, on_background),
         )
 
     def rejection(self, efficiency: float) -> Estimate:
-        """1 / background efficiency. Its error includes that of placing the cut; both are infinite if none pass."""
+        """1 / background efficiency, infinite if none passes. The error includes that of placing the cut."""
         cut = self.cut(efficiency)
         passed, on_background = self._background.passing(cut)
         if passed <= 0:

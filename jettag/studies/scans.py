@@ -12,7 +12,7 @@ Scan = str | Sequence[Mapping[str, Any]]
 
 
 def expand_scan(scan: Scan) -> list[Model]:
-    entries = preset("scan", scan) if isinstance(scan, str) else scan
+    entries = preset("scans", scan) if isinstance(scan, str) else scan
     return [choose_model(options) for entry in entries for options in _grid(entry)]
 
 

@@ -18,7 +18,9 @@ log = logging.getLogger(__name__)
 _SCHEMA = pa.schema({"jet_id": pa.int64(), "logit": pa.float32()})
 
 
-def score(run: PathLike, input: PathLike, output: PathLike = "scores.parquet", *, device: str = "auto") -> Path:
+def score(
+    run: PathLike, input: PathLike, output: PathLike = "scores.parquet", *, device: str = "auto"
+) -> Path:
     """Write `jet_id` and `logit` for every jet of `input`, in input order, and return the file's path."""
     tagger, target = load_tagger(run, device), as_path(output)
     if (status := Run(as_path(run)).manifest.status) != "ok":

@@ -1,6 +1,9 @@
 """Where the work runs."""
 
+import ctypes
+import platform
 import re
+from functools import cache
 
 import torch
 
@@ -17,3 +20,12 @@ def choose_device(name: str) -> torch.device:
     if device.type == "cuda" and device.index >= torch.cuda.device_count():
         raise JettagError(f"device={name}: PyTorch sees {torch.cuda.device_count()} CUDA devices here")
     return device
+
+
+@cache
+def reuse_freed_memory() -> None:
+    """glibc hands freed activations back, and faulting them in again can take most of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 1 << 25)

@@ -9,6 +9,7 @@ from jettag.data.batch import Packed
 from jettag.data.jets import Array, Jets, offsets_of, spans
 from jettag.data.preprocessing import BLOCK_PARTICLES
 from jettag.models.base import Tagger
+from jettag.training.devices import reuse_freed_memory
 
 _HOST_BYTES = 2e9
 _BYTES_PER_PARTICLE = 32  # up to four columns, held twice while the blocks are joined
@@ -21,6 +22,7 @@ def block_particles(device: torch.device) -> int:
 
 def prepared(tagger: Tagger, jets: Jets, device: torch.device) -> Iterator[Packed]:
     """All the jets in order, block by block."""
+    reuse_freed_memory()
     jets = jets.keeping(tagger.extras)
     for start, stop in spans(jets.offsets, block_particles(device)):
         yield tagger.prepare(Packed.of(jets[start:stop], device))
@@ -30,6 +32,7 @@ class Feed:
     """Some rows of a sample. They are prepared once if they fit on the device, and at each use if not."""
 
     def __init__(self, tagger: Tagger, jets: Jets, rows: Array, device: torch.device) -> None:
+        reuse_freed_memory()
         self._tagger, self._jets, self._rows = tagger, jets.keeping(tagger.extras), rows
         self.device = device
         self.label = np.asarray(jets.label)[rows]
@@ -53,4 +56,8 @@ class Feed:
 
     def in_order(self) -> Iterator[Packed]:
         for start, stop in self._spans:
-            yield self.take(np.arange(start, stop)) if self._resident is None else self._resident.between(start, stop)
+            yield (
+                self.take(np.arange(start, stop))
+                if self._resident is None
+                else self._resident.between(start, stop)
+            )

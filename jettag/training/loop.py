@@ -92,7 +92,9 @@ class Training(LightningModule):
         optimizer = self.state.optimizer
         optimizer.param_groups[0]["lr"] = self.recipe.rate_at(done)
         optimizer.zero_grad()
-        self.loss_sum += accumulate_gradient(self.tagger, batch)
+        if self.recipe.compile:
+            torch.compiler.cudagraph_mark_step_begin()
+        self.loss_sum += accumulate_gradient(self.tagger, batch, bf16=self.recipe.precision == "bf16")
         optimizer.step()
         self.advance(1)
 
@@ -105,7 +107,9 @@ class Training(LightningModule):
             loss = float(np.average(np.logaddexp(0, -margins), weights=jets.weight))
             auc = stats.auc(jets.label, logits, jets.weight).value
         training_loss = float(self.loss_sum) / len(self.training_jets)
-        epoch = Epoch(len(self.state.history) + 1, training_loss, loss, auc, time.perf_counter() - self.started)
+        epoch = Epoch(
+            len(self.state.history) + 1, training_loss, loss, auc, time.perf_counter() - self.started
+        )
         self.state.record(epoch)
         self.after_epoch(epoch)
         self.trainer.should_stop = self.finished
@@ -113,6 +117,9 @@ class Training(LightningModule):
     def run(self) -> None:
         if self.finished:
             return
+        if self.recipe.compile:
+            torch.compiler.reset()  # or a scan's earlier models would use up the allowed recompilations
+            self.tagger.compiles = True
         device, done = self.training_jets.device, len(self.state.history)
         with _contained(), progress("training", self.steps * self.recipe.max_epochs) as self.advance:
             self.advance(self.steps * done)
@@ -126,12 +133,14 @@ class Training(LightningModule):
             trainer.fit(self)
 
 
-def accumulate_gradient(tagger: Tagger, batch: TrainingBatch) -> torch.Tensor:
+def accumulate_gradient(tagger: Tagger, batch: TrainingBatch, bf16: bool = False) -> torch.Tensor:
     """Add the gradient of the batch's mean loss, piece by piece, and return the summed loss."""
     share = batch.weight / len(batch.weight)
     losses = []
     for rows, jets in pieces(tagger, batch.jets):
-        loss = binary_cross_entropy_with_logits(tagger(jets), batch.label[rows], share[rows], reduction="sum")
+        with torch.autocast(jets.device.type, torch.bfloat16, enabled=bf16):
+            logits = tagger(jets).float()
+        loss = binary_cross_entropy_with_logits(logits, batch.label[rows], share[rows], reduction="sum")
         loss.backward()
         losses.append(loss.detach())
     return torch.stack(losses).sum() * len(share)

@@ -21,6 +21,8 @@ class Recipe(Settings):
     rich_inputs: bool = False
     rotate: bool = False
     train_jets: PositiveInt | None = None
+    precision: Literal["float32", "bf16"] = "float32"
+    compile: bool = False
 
     def rate_at(self, progress: float) -> float:
         """The learning rate when the given share of `max_epochs` is done."""

@@ -1,6 +1,6 @@
 """Logits of a tagger."""
 
-import logging
+import math
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
@@ -13,13 +13,13 @@ from jettag.models.base import Tagger
 from jettag.progress import progress
 from jettag.training.feed import prepared
 
-log = logging.getLogger(__name__)
-
 _GPU_PIECE_FACTOR = 100
 
 
 def pieces(tagger: Tagger, batch: Packed) -> Iterator[tuple[slice, Packed]]:
     """Parts of a batch that fit a CPU's cache, or a GPU's memory."""
+    if tagger.training and (tagger.mixes_jets or tagger.compiles):
+        return batch.pieces(math.inf)
     return batch.pieces(tagger.piece_particles * (1 if batch.device.type == "cpu" else _GPU_PIECE_FACTOR))
 
 

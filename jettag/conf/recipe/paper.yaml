@@ -9,3 +9,5 @@ weight_decay: 0
 rich_inputs: false
 rotate: false
 train_jets: null
+precision: float32  # or bf16, for training only
+compile: false

@@ -8,3 +8,5 @@ weight_decay: 0
 rich_inputs: true  # add ln z and ln(distance), and standardise
 rotate: true  # turn and mirror each jet at random
 train_jets: null
+precision: float32  # or bf16, for training only
+compile: false

@@ -60,4 +60,4 @@ def jet_files(path: Path) -> list[Path]:
 def _first_event(file: Path) -> int:
     """Without event numbers, rows count up from a number that depends on the file's content."""
     with file.open("rb") as stream:
-        return int(file_digest(stream, xxh3_64).hexdigest()[:15], 16)  # type: ignore[arg-type]
+        return int(file_digest(stream, xxh3_64).hexdigest()[:15], 16)

@@ -12,7 +12,11 @@ from jettag.errors import JettagError, blame
 
 
 def read(path: Path) -> Iterator[Jets]:
-    with blame("cannot read it as npz", BadZipFile, ValueError, zlib.error), NpzFile(path) as file:
+    with (
+        blame("cannot read it as npz", BadZipFile, ValueError, zlib.error),
+        path.open("rb") as stream,
+        NpzFile(stream) as file,
+    ):
         if "X" not in file:
             raise JettagError(f"no array X; it has {', '.join(file)}")
         particles, label = file["X"], file.get("y")
