@@ -47,7 +47,7 @@ class Batch(ABC):
 
     @abstractmethod
     def sorted_by(self, key: Tensor) -> Self:
-        """Order each jet's particles by a rising, non-negative float32 key. Ties keep their order."""
+        """Order each jet's particles by an integer key, which falls by under 2^39 from jet to jet."""
 
     @abstractmethod
     def first(self, count: int) -> Self:
@@ -124,8 +124,9 @@ class Packed(Batch):
         return values.index_select(0, self.jet)
 
     def sorted_by(self, key: Tensor) -> Self:
-        # The bits of non-negative floats order as integers do, so one integer sort serves all jets.
-        order = (self.jet << 32 | key.view(torch.int32)).argsort(stable=True)
+        key = key.add(self.jet, alpha=2**39)
+        # NumPy's merge sort is close to free on the nearly sorted particles that most files hold.
+        order = torch.from_numpy(key.numpy().argsort(kind="stable")) if key.is_cpu else key.argsort()
         return replace(self, columns={k: v.index_select(0, order) for k, v in self.columns.items()})
 
     def first(self, count: int) -> "Packed":
@@ -172,7 +173,7 @@ class Padded(Batch):
         return values[:, None]
 
     def sorted_by(self, key: Tensor) -> Self:
-        order = torch.where(self.mask, key, torch.inf).argsort(dim=1, stable=True)
+        order = torch.where(self.mask, key, 2**62).argsort(1)
         columns = {name: column.gather(1, order) for name, column in self.columns.items()}
         return replace(self, columns=columns, mask=self.mask.gather(1, order))
 

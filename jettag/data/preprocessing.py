@@ -40,13 +40,12 @@ def centre(raw: AnyBatch) -> AnyBatch:
 
 def leading(centred: AnyBatch, count: int) -> AnyBatch:
     """The hardest particles of each jet in falling pT, with ties ordered by their place in the jet."""
-    batch = centred.sorted_by(centred["pt"].reciprocal())
+    batch = centred.sorted_by((centred["pt"].clamp_min(_TINY).double().log() * -(2**30)).long())
     pt = batch["pt"]
     rank = (pt < pt.roll(1, -1) * _SAME_PT).cumsum(-1)
     # An irrational slope, as rounded angles tie along every rational one.
-    place = batch["dy"] + 0.6180339887 * batch["dphi"]
-    batch = batch.with_columns(rank=rank.float()).sorted_by(place + 16)
-    return batch.sorted_by(batch["rank"]).without("rank").first(count)
+    place = (batch["dy"] + 0.6180339887 * batch["dphi"]).clamp(-7, 7)
+    return batch.sorted_by(rank * 2**25 + (place * 2**21).long()).first(count)
 
 
 def rotate(centred: Packed, random: np.random.Generator) -> Packed:

@@ -38,6 +38,8 @@ class Tagger(nn.Module):
     """Particles per pass on a CPU: about as many as keep the activations in cache."""
     mixes_jets = False
     """Whether training takes statistics over the batch, which must then stay whole."""
+    pads_jets = False
+    """Whether it scores faster when jets of similar length come together."""
     compiles = False
     """Whether training steps run the `static` parts under torch.compile."""
 

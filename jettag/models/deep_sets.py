@@ -15,7 +15,7 @@ from jettag.models.layers import ReluStack, classifier
 
 Width = Annotated[int, Field(ge=1, le=8192)]
 
-_PIECE_ACTIVATIONS = 5_000_000
+_PIECE_ACTIVATIONS = 8_000_000
 
 
 class DeepSets(Tagger):

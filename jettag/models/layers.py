@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from jettag.models import onednn
 
-_WORTH_A_KERNEL = 10_000_000  # multiplications
+_WORTH_A_KERNEL = 20_000_000  # multiplications
 
 
 class Dense(nn.Linear):
@@ -51,14 +51,14 @@ class ReluStack(nn.Module):
         super().__init__()
         self.layers = nn.ModuleList()
         for inputs, outputs in pairwise(sizes):
-            layer = nn.Linear(inputs, outputs)
+            layer = Dense(inputs, outputs)
             nn.init.kaiming_uniform_(layer.weight, nonlinearity="relu")
             nn.init.zeros_(layer.bias)
             self.layers.append(layer)
 
     def forward(self, x: Tensor) -> Tensor:
         for layer in self.layers:
-            x = functional.relu(layer(x), inplace=True)
+            x = layer(x).relu_()
         return x
 
 

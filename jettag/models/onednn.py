@@ -16,7 +16,6 @@ from jettag.data.batch import Packed
 _AVAILABLE = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith(
     "AVX"
 )
-_FEW_INPUTS = 8
 
 
 def suits(x: Tensor) -> bool:
@@ -25,28 +24,25 @@ def suits(x: Tensor) -> bool:
 
 
 def affine(x: Tensor, weight: Tensor, bias: Tensor | None, activation: str = "none") -> Tensor:
-    result: Tensor = torch.ops.mkldnn._linear_pointwise(x, weight, bias, activation, [], "none")
+    by_input = weight.T.contiguous().T  # the order in which the kernel reads it
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(x, by_input, bias, activation, [], "none")
     return result
 
 
-def _parameter_gradients(gradient: Tensor, x: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
-    if min(weight.shape) <= _FEW_INPUTS:
-        return (x.T @ gradient).T, gradient.sum(0)
-    # As a 1x1 convolution over a channels-last image, the one form that transposes nothing.
-    images = (rows[None, None].permute(0, 3, 1, 2) for rows in (gradient, x))
-    _, of_weight, of_bias = torch.ops.aten.convolution_backward(
-        *images,
-        weight[..., None, None],
-        [len(weight)],
-        [1, 1],
-        [0, 0],
-        [1, 1],
-        False,
-        [0, 0],
-        1,
-        [False, True, True],
-    )
-    return of_weight.reshape(weight.shape), of_bias
+def _summed_outer_products(a: Tensor, b: Tensor) -> Tensor:
+    """a.T @ b, as the weight gradient of a 1x1 convolution: the one form that transposes neither."""
+    if a.shape[1] < b.shape[1]:
+        return _summed_outer_products(b, a).T
+    images = (rows[None, None].permute(0, 3, 1, 2) for rows in (a, b))
+    kernel, only_weights = a.new_empty(a.shape[1], b.shape[1], 1, 1), [False, True, False]
+    product: Tensor = torch.ops.aten.convolution_backward(
+        *images, kernel, None, [1, 1], [0, 0], [1, 1], False, [0, 0], 1, only_weights
+    )[1]
+    return product[:, :, 0, 0]
+
+
+def _parameter_gradients(gradient: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
+    return _summed_outer_products(gradient, x), gradient.sum(0)
 
 
 class Linear(torch.autograd.Function):
@@ -59,7 +55,7 @@ class Linear(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         (x, weight), gradient = ctx.saved_tensors, gradient.contiguous()
         of_input = affine(gradient, weight.T, None) if ctx.needs_input_grad[0] else None
-        return of_input, *_parameter_gradients(gradient, x, weight)
+        return of_input, *_parameter_gradients(gradient, x)
 
 
 class PooledReluStack(torch.autograd.Function):
@@ -90,7 +86,7 @@ class PooledReluStack(torch.autograd.Function):
         gradients: list[Tensor] = []
         for weight in reversed(ctx.weights):
             torch.ops.aten.threshold_backward.grad_input(gradient, activations.pop(), 0, grad_input=gradient)
-            gradients[:0] = _parameter_gradients(gradient, activations[-1], weight)
+            gradients[:0] = _parameter_gradients(gradient, activations[-1])
             if len(activations) > 1:
                 gradient = affine(gradient, weight.T, None)
         return None, None, None, *gradients

@@ -30,7 +30,10 @@ def logits_of(
     tagger.eval()
     logits = [np.empty(0, np.float32)]
     for block in blocks:
-        logits.append(torch.cat([tagger(piece) for _, piece in pieces(tagger, block)]).cpu().numpy())
+        order = np.argsort(block.counts, kind="stable") if tagger.pads_jets else None
+        parts = pieces(tagger, block if order is None else block.take(order))
+        found = torch.cat([tagger(piece) for _, piece in parts]).cpu().numpy()
+        logits.append(found if order is None else found[np.argsort(order)])
         advance(len(block))
     return np.concatenate(logits)
 

@@ -73,9 +73,9 @@ class Block(nn.Module):
 
 def _attention(roles: Tensor, bias: Tensor, drop: float) -> Tensor:
     query, key, value = roles.unbind(0)
-    if not (query.is_cpu and bias.requires_grad):
+    if not query.is_cpu:
         return functional.scaled_dot_product_attention(query, key, value, bias.to(query.dtype), drop)
-    # The CPU's fused kernel gives no gradient for the bias, and PyTorch's stand-in makes extra passes.
+    # On a CPU this beats the fused kernel at such small heads, and that has no gradient for the bias.
     flat = [x.flatten(0, 1) for x in (bias, query, key, value)]
     logits = torch.baddbmm(flat[0], flat[1], flat[2].mT, alpha=query.shape[-1] ** -0.5)
     return (dropout(logits.softmax(-1), drop) @ flat[3]).view(query.shape)

@@ -75,7 +75,7 @@ class PairEmbedding(nn.Module):
 
 class ParticleTransformer(Tagger):
     max_particles = MAX_PARTICLES
-    mixes_jets = True
+    mixes_jets = pads_jets = True
 
     def __init__(self, size: Size, heads: int) -> None:
         super().__init__()
