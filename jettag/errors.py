@@ -19,6 +19,16 @@ def blame(culprit: object, *causes: type[Exception]) -> Iterator[None]:
         raise JettagError(f"{culprit}: {error}") from error
 
 
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Wrap the import of an optional package."""
+    try:
+        yield
+    except ImportError as error:
+        command = f"pip install '.[{extra}]'"
+        raise JettagError(f"{error}; in jettag's source folder, run {command}") from error
+
+
 def unknown(kind: str, name: object, known: list[str]) -> JettagError:
     close = get_close_matches(str(name).lower(), known, n=1)
     hint = f"did you mean '{close[0]}'? Choices" if close else "choices"

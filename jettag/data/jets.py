@@ -25,6 +25,7 @@ class Jets:
     `particles` has `pt` (GeV), `y` (rapidity) and `phi` (radians, any range) in float32, and any
     further columns, such as `pid` and `charge`. Per jet there is a `label` (1 for signal, 0 for
     background; None if unlabelled), a `weight`, an `event` number and an `id`, its row in the sample.
+    With `weight_trains_only` the weights shape the loss, and the statistics count each jet once.
     """
 
     offsets: Array
@@ -33,6 +34,7 @@ class Jets:
     weight: Array
     event: Array
     id: Array
+    weight_trains_only: bool = False
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -60,6 +62,7 @@ class Jets:
             self.weight[rows],
             self.event[rows],
             self.id[rows],
+            self.weight_trains_only,
         )
 
     @property
@@ -69,7 +72,7 @@ class Jets:
     @cached_property
     def digest(self) -> str:
         """A fingerprint of the content, whatever file it came from."""
-        state = xxh3_128()
+        state = xxh3_128(bytes(self.weight_trains_only))
         columns = {**self.particles, "jet offsets": self.offsets}
         columns |= {f"jet {name}": getattr(self, name) for name in PER_JET}
         for name, column in sorted(columns.items()):
@@ -173,7 +176,10 @@ class Jets:
             offsets_of(np.concatenate([part.counts for part in parts])),
             {name: np.concatenate([part.particles[name] for part in parts]) for name in parts[0].particles},
             None if parts[0].label is None else np.concatenate([np.asarray(part.label) for part in parts]),
-            *(np.concatenate([getattr(part, name) for part in parts]) for name in PER_JET[1:]),
+            np.concatenate([part.weight for part in parts]),
+            np.concatenate([part.event for part in parts]),
+            np.concatenate([part.id for part in parts]),
+            parts[0].weight_trains_only,
         )
 
 
