@@ -1,0 +1,1 @@
+"""Samples of jets from Pythia 8."""
