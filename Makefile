@@ -9,8 +9,10 @@ demo: .venv/installed
 test: lint
 	$(BIN)/pytest
 
-test-slow: .venv/installed-dev
+test-slow: .venv/installed-slow .venv-numpy1/installed
 	$(BIN)/pytest -m slow
+	.venv-numpy1/bin/pytest -m "energyflow or not slow" tests/models/test_efp.py tests/stats tests/data/test_jets.py \
+		tests/data/test_readers.py tests/report/test_results.py tests/training
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -18,7 +20,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# JETS is a folder with a pythia sample. The peers get environments of their own.
+# JETS is a file of labelled jets. The peers get environments of their own.
 benchmark: .venv/installed
 	$(BIN)/python scripts/speed/compare.py $(JETS)
 
@@ -31,4 +33,14 @@ $(BIN)/python:
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	touch $@
+
+.venv/installed-slow: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[slow]'
+	touch $@
+
+# EnergyFlow can only be imported under NumPy 1.
+.venv-numpy1/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-numpy1
+	.venv-numpy1/bin/python -m pip install --quiet $(shell grep ^torch== constraints.txt) 'numpy<2' -e '.[dev,energyflow]'
 	touch $@

@@ -9,9 +9,15 @@ if TYPE_CHECKING:
     from jettag.data.readers import read_jets as read_jets
     from jettag.errors import JettagError as JettagError
     from jettag.runs.trained import load_tagger as load_tagger
+    from jettag.studies.adding import add as add
     from jettag.studies.benchmarking import benchmark as benchmark
     from jettag.studies.benchmarking import train as train
     from jettag.studies.comparison import frontier as frontier
+    from jettag.studies.data_files import convert as convert
+    from jettag.studies.data_files import download as download
+    from jettag.studies.data_files import inspect as inspect
+    from jettag.studies.exporting import export as export
+    from jettag.studies.generation import generate as generate
     from jettag.studies.scoring import score as score
 
 # Imported on first use, so that `jettag --help` and `jettag.stats` do not wait for torch.
@@ -19,6 +25,12 @@ _HOMES = {
     "Jets": "data.jets",
     "JettagError": "errors",
     "benchmark": "studies.benchmarking",
+    "add": "studies.adding",
+    "export": "studies.exporting",
+    "convert": "studies.data_files",
+    "download": "studies.data_files",
+    "generate": "studies.generation",
+    "inspect": "studies.data_files",
     "frontier": "studies.comparison",
     "load_tagger": "runs.trained",
     "read_jets": "data.readers",

@@ -7,11 +7,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from jettag.errors import JettagError
+
 PathLike = str | os.PathLike[str]
 
 
 def as_path(path: PathLike) -> Path:
     return Path(path).expanduser()
+
+
+def with_suffix(output: PathLike, suffix: str) -> Path:
+    if (path := as_path(output)).suffix.lower() != suffix:
+        raise JettagError(f"output={path}: the name must end in {suffix}")
+    return path
 
 
 @contextmanager
@@ -35,7 +43,7 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     with atomic(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as stream:
-        writer = csv.DictWriter(stream, rows[0], lineterminator="\n")
+        writer = csv.DictWriter(stream, rows[0] if rows else [], lineterminator="\n")
         writer.writeheader()
         writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
 

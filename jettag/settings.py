@@ -7,7 +7,7 @@ from typing import Any, Self
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from jettag.errors import JettagError, unknown
+from jettag.errors import JettagError, blame, unknown
 
 CONF = Path(__file__).parent / "conf"
 
@@ -40,6 +40,11 @@ class Settings(BaseModel):
             raise JettagError(f"{key}{given}: {cause[0].lower()}{cause[1:]}") from None
 
 
+def read_yaml(path: Path) -> Any:
+    with blame(path, yaml.YAMLError):
+        return yaml.safe_load(path.read_bytes())
+
+
 def presets(group: str) -> list[str]:
     return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
 
@@ -47,7 +52,7 @@ def presets(group: str) -> list[str]:
 def preset(group: str, name: object) -> Any:
     if name not in presets(group):
         raise unknown(group.removesuffix("s"), name, presets(group))
-    return yaml.safe_load((CONF / group / f"{name}.yaml").read_text(encoding="utf-8"))
+    return read_yaml(CONF / group / f"{name}.yaml")
 
 
 def choose(group: str, choice: Choice, default: str) -> dict[str, Any]:

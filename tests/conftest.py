@@ -3,11 +3,16 @@ import pytest
 from hypothesis import settings
 
 import jettag
-from jettag.data.samples import BUNDLED
+from jettag.data.datasets import BUNDLED
 from tests.helpers import write_parquet
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("JETTAG_CACHE", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture(scope="session")

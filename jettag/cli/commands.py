@@ -12,7 +12,7 @@ from jettag.errors import unknown
 from jettag.progress import console
 
 if TYPE_CHECKING:
-    from jettag.report.results import Comparison
+    from jettag.report.comparison import Comparison
 
 
 class _AboveProgressBars(logging.Handler):
@@ -28,27 +28,33 @@ def execute(command: str, options: dict[str, Any]) -> None:
     logger.setLevel(logging.INFO)
     logger.addHandler(_HANDLER)
     study = getattr(jettag, command)
-    keys = list(signature(study).parameters)
-    for key in options.keys() - keys:
-        raise unknown("key", key, keys)
+    parameters = signature(study).parameters
+    if not any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for key in options.keys() - parameters:
+            raise unknown("key", key, list(parameters))
     outcome = study(**options)
-    if command == "train":
-        from jettag.report.results import compare
+    if command in ("train", "add"):
+        from jettag.report.comparison import compare
+        from jettag.report.view import choose_view
 
-        _show(compare([outcome]), [outcome.path], with_frontier=False)
-    elif command in ("benchmark", "frontier"):
-        _show(outcome.comparisons, outcome.written, with_frontier=True)
+        _show(compare([outcome], choose_view({})), with_frontier=False)
+        print("wrote", outcome.path)
+    elif command in ("benchmark", "frontier") and not options.get("dry_run"):
+        _show(outcome.comparisons, with_frontier=True)
+        print(*outcome.disagreements, *(f"wrote {path}" for path in outcome.written), sep="\n")
+    elif command == "download":
+        print(*outcome, sep="\n")
     else:
-        print("wrote", outcome)
+        print(f"wrote {outcome}" if isinstance(outcome, Path) else outcome)
 
 
-def _show(comparisons: "list[Comparison]", written: list[Path], with_frontier: bool) -> None:
-    from jettag.report.table import results_table
+def _show(comparisons: "list[Comparison]", with_frontier: bool) -> None:
+    from jettag.report.findings import findings
+    from jettag.report.table import terminal_table
 
-    terminal = Console()
+    terminal = Console(markup=False, highlight=False, emoji=False)
     if not terminal.is_terminal:
-        terminal.width = 200
+        terminal.width = 1000
     for comparison in comparisons:
-        terminal.print(results_table(comparison, with_frontier), "")
-    for path in written:
-        print("wrote", path)
+        terminal.print(terminal_table(comparison, with_frontier))
+        terminal.print(*findings(comparison) if with_frontier else [], "", sep="\n")

@@ -7,6 +7,7 @@ from typing import Any
 from unittest.mock import patch
 
 import hydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
@@ -21,7 +22,11 @@ from jettag.cli.commands import execute
 from jettag.errors import JettagError, unknown
 from jettag.settings import CONF, presets
 
-_TEXT_KEYS = ("out", "run", "input", "output", "data.path", "data.nominal", "data.adapt_on")
+_OPEN_KEYS = re.compile(r"(data|read|model|recipe|launcher|logger)\.")
+_TEXT_KEYS = re.compile(
+    r"\+*(out|run|input|output|name|scores|scan|model\.(_target_|title)|data\.(path|nominal|adapt_on)"
+    r"|(data\.samples|data\.read|read)\.(?!.*jets\.).*)$"
+)
 _SWEEP_FLAGS = ("-m", "--multirun")
 _SWEEP_SETTINGS = [
     "hydra.job.chdir=false",
@@ -36,6 +41,11 @@ _SWEEP_SETTINGS = [
 def run_command(command: str, arguments: list[str]) -> None:
     sweeping = any(flag in arguments for flag in _SWEEP_FLAGS)
     overrides = [_quoted(argument, sweeping) for argument in arguments if argument not in _SWEEP_FLAGS]
+    keys = [argument.partition("=")[0].lstrip("+") for argument in arguments]
+    if "model._target_" in keys and "model" not in keys:
+        overrides.insert(0, "model=custom")
+    if {"data.path", "data.samples"} & {".".join(key.split(".")[:2]) for key in keys} and "data" not in keys:
+        overrides.insert(0, "data=folder")
     if sweeping and command != "train":
         raise JettagError("only `jettag train` sweeps with -m")
     try:
@@ -52,7 +62,13 @@ def run_command(command: str, arguments: list[str]) -> None:
 
 
 def _train(config: DictConfig) -> None:
-    execute("train", _options(config))
+    """Hydra would report only a sweep's first failure, so each says its own."""
+    try:
+        execute("train", _options(config))
+    except Exception as error:
+        overrides = " ".join(HydraConfig.get().overrides.task)
+        print(f"failed: {overrides}: {error}", file=sys.stderr)
+        raise
 
 
 def _options(config: DictConfig) -> Any:
@@ -64,8 +80,16 @@ def _quoted(argument: str, sweeping: bool) -> str:
     key, equals, value = argument.partition("=")
     if not equals and not argument.startswith(("-", "~")):
         raise JettagError(f"'{argument}' is not of the form KEY=VALUE")
-    if key not in _TEXT_KEYS or value.startswith(("'", '"')) or (sweeping and "," in value):
-        return argument
+    if _OPEN_KEYS.match(key):  # jettag checks these itself, as no YAML file can list them all
+        key = f"++{key}"
+    is_list = value.startswith("[") and value.endswith("]")
+    if (
+        not _TEXT_KEYS.match(key)
+        or value.startswith(("'", '"'))
+        or (is_list and "read." in key)
+        or (sweeping and "," in value)
+    ):
+        return f"{key}={value}" if equals else argument
     return f"{key}={QuotedString(value.replace('${', chr(92) + '${'), Quote.single).with_quotes()}"
 
 

@@ -9,8 +9,14 @@ CONF = Path(__file__).parents[1] / "conf"
 COMMANDS = {
     "benchmark": "train a scan, score every sample, and draw the frontier",
     "train": "train one tagger; -m sweeps over comma-separated values",
-    "frontier": "redraw the table and figure from the runs under out",
+    "frontier": "write the tables, figure and report from the runs under out",
     "score": "apply a trained tagger to a file",
+    "export": "write a trained tagger as ONNX, with its preprocessing",
+    "add": "put scores that were made elsewhere on the frontier",
+    "inspect": "count, describe and draw the jets of a file",
+    "convert": "write any readable jets in jettag's Parquet layout",
+    "download": "fetch the paper's public sets",
+    "generate": "simulate jets with Pythia",
 }
 
 

@@ -1,2 +1,8 @@
-# Example: jettag frontier out=outputs
+# Example: jettag frontier max_gap=3
 out: outputs
+max_gap: null  # in percent: name the best tagger whose gap is under this
+axes: auc  # AUC against its gap; or `rejection` against the efficiency shift at a fixed cut
+efficiency: 0.5  # the fixed cut keeps this share of the nominal validation signal
+shift_of: signal  # or background: whose efficiency shift axes=rejection shows
+pt_bins: 3  # that many equally filled bins, or their edges in GeV: [500,520,550]
+largest_gap: 10  # in percent: the hypervolume's upper edge

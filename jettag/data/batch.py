@@ -134,7 +134,7 @@ class Packed(Batch):
 
     def slotted(self, values: Tensor, slots: int) -> Tensor:
         empty = values.new_zeros(len(self) * slots, values.shape[1])
-        return empty.index_copy_(0, self.jet * slots + self.positions(), values).unflatten(0, (-1, slots))
+        return empty.index_copy_(0, self.jet * slots + self.positions(), values).view(len(self), slots, -1)
 
 
 class _SumRows(torch.autograd.Function):

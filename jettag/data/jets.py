@@ -45,7 +45,7 @@ class Jets:
     def __getitem__(self, rows: slice | ArrayLike) -> "Jets":
         """Select jets by slice, indices or mask. They keep their ids."""
         which: slice | Array
-        if isinstance(rows, slice) and rows.step is None:
+        if isinstance(rows, slice) and rows.step in (None, 1):
             start, stop, _ = rows.indices(len(self))
             bounds = self.offsets[start : max(start, stop) + 1]
             offsets, which = bounds - bounds[0], slice(bounds[0], bounds[-1])
@@ -68,6 +68,10 @@ class Jets:
     @property
     def counts(self) -> Array:
         return np.diff(self.offsets)
+
+    @property
+    def statistics_weight(self) -> Array:
+        return np.broadcast_to(1.0, len(self)) if self.weight_trains_only else self.weight
 
     @cached_property
     def digest(self) -> str:

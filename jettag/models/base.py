@@ -1,9 +1,9 @@
 """What every family provides: its settings, and the tagger built from them."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
-from typing import ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -40,6 +40,8 @@ class Tagger(nn.Module):
     """Whether training takes statistics over the batch, which must then stay whole."""
     pads_jets = False
     """Whether it scores faster when jets of similar length come together."""
+    runs_padded = True
+    """Whether it also takes a Padded batch, as export needs."""
     compiles = False
     """Whether training steps run the `static` parts under torch.compile."""
 
@@ -66,6 +68,9 @@ class Tagger(nn.Module):
     def calibrate(self, prepared: Packed) -> None:
         """Fix any constants from training jets, before the first step."""
 
+    def solve(self, blocks: Iterable[Packed], label: Array, weight: Array) -> None:
+        """The whole fit of a model that is not `trainable`: it takes no recipe and no seed."""
+
 
 class Model(Settings):
     """The settings of one tagger."""
@@ -83,6 +88,11 @@ class Model(Settings):
 
     @abstractmethod
     def build(self, rich_inputs: bool) -> Tagger: ...
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What decides the result."""
+        return self.model_dump(exclude_defaults=True)
 
     def check_columns(self, columns: Collection[str]) -> None:
         """Refuse jets that lack a particle column which this model needs."""

@@ -28,7 +28,7 @@ class DeepSets(Tagger):
         self.energy_weighted = energy_weighted
         self.inputs = ParticleInputs(rich_inputs, angles_only=energy_weighted)
         self.phi = ReluStack(self.inputs.size, width, width, latent)
-        self.f = classifier(latent, width, width, width)
+        self.f = classifier(latent, width, width, width, undecided=rich_inputs)
         self.register_buffer("pooled_scale", torch.ones(()))
         self.piece_particles = _PIECE_ACTIVATIONS / (2 * width + latent)
 

@@ -21,7 +21,7 @@ class SlotNetwork(Tagger):
         super().__init__()
         self.max_particles = self.slots = slots
         self.inputs = ParticleInputs(rich_inputs)
-        self.dense = classifier(slots * self.inputs.size, *[width] * layers)
+        self.dense = classifier(slots * self.inputs.size, *[width] * layers, undecided=rich_inputs)
 
     def prepare(self, raw: AnyBatch) -> AnyBatch:
         return leading(centre(raw).without("y", "phi"), self.slots).without("pt")

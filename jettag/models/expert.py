@@ -1,7 +1,7 @@
 """Expert features: angularities and multiplicities."""
 
 from abc import abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
 from typing import ClassVar
 
@@ -9,7 +9,9 @@ import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
-from jettag.data.batch import Batch
+from jettag import stats
+from jettag.data.batch import Batch, Packed
+from jettag.data.jets import Array
 from jettag.data.preprocessing import AnyBatch
 from jettag.errors import JettagError
 from jettag.models.base import Model, Tagger
@@ -26,6 +28,10 @@ class Feature(Tagger):
 
     @abstractmethod
     def terms(self, batch: Batch) -> Tensor: ...
+
+    def solve(self, blocks: Iterable[Packed], label: Array, weight: Array) -> None:
+        if stats.auc(label, torch.cat([self(block) for block in blocks]).cpu().numpy(), weight).value < 0.5:
+            self.sign.neg_()
 
     def forward(self, batch: Batch) -> Tensor:
         return self.sign * batch.sum(self.terms(batch))

@@ -10,7 +10,10 @@ _SMALLEST_Z = 1e-8
 
 
 class ParticleInputs(nn.Module):
-    """Plain: z, dy, dphi. Rich: also ln z and ln(distance), all standardised. `angles_only` leaves out z."""
+    """Plain: z, dy, dphi. Rich: also r, ln r, ln z, z r and z r^2, where r is the distance to the axis.
+
+    Rich inputs are standardised. `angles_only` leaves out all that holds z.
+    """
 
     shift: Tensor
     scale: Tensor
@@ -18,7 +21,7 @@ class ParticleInputs(nn.Module):
     def __init__(self, rich: bool, angles_only: bool = False) -> None:
         super().__init__()
         self.rich, self.angles_only = rich, angles_only
-        self.size = 2 + rich + (0 if angles_only else 1 + rich)
+        self.size = 2 + 2 * rich + (0 if angles_only else 1 + 3 * rich)
         self.register_buffer("shift", torch.zeros(self.size))
         self.register_buffer("scale", torch.ones(self.size))
 
@@ -26,16 +29,18 @@ class ParticleInputs(nn.Module):
         z, dy, dphi = batch["z"], batch["dy"], batch["dphi"]
         features = [dy, dphi] if self.angles_only else [z, dy, dphi]
         if self.rich:
-            features.append(((dy.square() + dphi.square()).sqrt() + _SOFTENING).log())
+            r = (dy.square() + dphi.square()).sqrt()
+            features += [r, (r + _SOFTENING).log()]
             if not self.angles_only:
-                features.append(z.clamp_min(_SMALLEST_Z).log())
+                features += [z.clamp_min(_SMALLEST_Z).log(), z * r, z * r.square()]
         return features
 
     def forward(self, batch: Batch) -> Tensor:
-        features = self._features(batch)
+        features = torch.stack(self._features(batch))
         if self.rich:
-            features = [(x - a) * b for x, a, b in zip(features, self.shift, self.scale, strict=True)]
-        return torch.stack(features, -1)
+            per_feature = (self.size, *[1] * (features.dim() - 1))
+            features.sub_(self.shift.view(per_feature)).mul_(self.scale.view(per_feature))
+        return features.movedim(0, -1).contiguous()
 
     def calibrate(self, prepared: Packed) -> None:
         if self.rich:

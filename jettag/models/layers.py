@@ -62,9 +62,9 @@ class ReluStack(nn.Module):
         return x
 
 
-def classifier(*sizes: int) -> nn.Sequential:
-    """A ReluStack, then one logit per row."""
+def classifier(*sizes: int, undecided: bool) -> nn.Sequential:
+    """A ReluStack, then one logit per row. An `undecided` one starts at 0, and so learns sooner."""
     output = nn.Linear(sizes[-1], 1)
-    nn.init.xavier_uniform_(output.weight)
+    nn.init.xavier_uniform_(output.weight, gain=0 if undecided else 1)
     nn.init.zeros_(output.bias)
     return nn.Sequential(ReluStack(*sizes), output, nn.Flatten(0))

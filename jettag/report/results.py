@@ -1,153 +1,96 @@
-"""Each run's figures of merit, and the frontiers that they form."""
+"""Each run against each shifted sample."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Lock
 from typing import Any
 
-import numpy as np
-from natsort import natsort_key
-
-from jettag import stats
+from jettag.report.performance import CLASSES, Figures, Performance, SampleJets
+from jettag.report.view import View, rejection_name
 from jettag.runs.folder import Run
-from jettag.runs.scores import Origin, Scores, read_scores
+from jettag.runs.scores import read_jet_table, read_logits, read_scored
 from jettag.stats import Estimate
-
-EFFICIENCIES = (0.5, 0.3)
-
-
-@dataclass(frozen=True)
-class Performance:
-    """One tagger on one sample, measured on test jets but for `validation_auc`."""
-
-    sample: str
-    origin: Origin
-    test_jets: int
-    auc: Estimate
-    validation_auc: Estimate
-    rejections: dict[float, Estimate]
-    at_nominal_cut: tuple[Estimate, Estimate]
-    """Signal and background efficiency at the cut that keeps half the nominal validation signal."""
-
-    @classmethod
-    def of(cls, scores: Scores, nominal_cut: stats.Cut) -> "Performance":
-        test = scores.test
-        rejections = {efficiency: test.rejection(efficiency) for efficiency in EFFICIENCIES}
-        aucs = test.auc(), scores.validation.auc()
-        return cls(scores.sample, scores.origin, len(test), *aucs, rejections, test.efficiencies(nominal_cut))
-
-    def columns(self, role: str) -> dict[str, Estimate]:
-        return {
-            f"auc_{role}": self.auc,
-            **{f"rejection{100 * at:.0f}_{role}": value for at, value in self.rejections.items()},
-            f"signal_efficiency_{role}": self.at_nominal_cut[0],
-            f"background_efficiency_{role}": self.at_nominal_cut[1],
-            f"validation_auc_{role}": self.validation_auc,
-        }
+from jettag.stats.estimate import UNDEFINED
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Result:
-    """One run against one shifted sample, or against none if it has seen only its nominal one."""
+    """`shifted` is None for a run that has scored only its nominal sample."""
 
     run: Run
     nominal: Performance
     shifted: Performance | None
-    on_frontier: bool = False
 
     @property
-    def gap(self) -> Estimate | None:
-        return stats.gap(self.nominal.auc, self.shifted.auc) if self.shifted else None
+    def learned(self) -> bool:
+        return self.run.manifest.status == "ok"
 
-    @property
-    def validation_gap(self) -> Estimate | None:
-        return stats.gap(self.nominal.validation_auc, self.shifted.validation_auc) if self.shifted else None
+    def parts(self, part: str | int) -> tuple[Figures, Figures | None]:
+        """The nominal and shifted figures of `test`, `validation`, or a bin of pT."""
 
-    def row(self) -> dict[str, Any]:
-        config, manifest, shifted = self.run.config, self.run.manifest, self.shifted
-        estimates: dict[str, Any] = {
-            "auc_nominal": self.nominal.auc,
-            "auc_shifted": shifted and shifted.auc,
-            "gap_percent": self.gap,
-            "signed_gap_percent": shifted and stats.signed_gap(self.nominal.auc, shifted.auc),
-            "validation_gap_percent": self.validation_gap,
-            **self.nominal.columns("nominal"),
-            **(shifted.columns("shifted") if shifted else dict.fromkeys(self.nominal.columns("shifted"))),
+        def of(performance: Performance) -> Figures:
+            return performance.by_pt[part] if isinstance(part, int) else getattr(performance, part)
+
+        return of(self.nominal), of(self.shifted) if self.shifted else None
+
+    def signed_gap(self, name: str = "auc", part: str | int = "test") -> Estimate:
+        nominal, shifted = self.parts(part)
+        if shifted is None or self.shifted is None:
+            return UNDEFINED
+        return nominal.signed_gap(shifted, name, self.shifted.jets.scored.shares_events)
+
+    def gap(self, name: str = "auc", part: str | int = "test") -> Estimate:
+        signed = self.signed_gap(name, part)
+        return Estimate(abs(signed.value), signed.error)
+
+    def columns(self, view: View, part: str | int = "test") -> dict[str, Estimate]:
+        nominal, shifted = self.parts(part)
+
+        def both(name: str) -> dict[str, Estimate]:
+            return {
+                f"{name}_nominal": nominal[name],
+                f"{name}_shifted": shifted[name] if shifted else UNDEFINED,
+            }
+
+        columns = both("auc") | {
+            "gap_percent": self.gap("auc", part),
+            "signed_gap_percent": self.signed_gap("auc", part),
         }
-        row = {
-            "run": self.run.path.name,
-            "tagger": config.label,
-            "family": config.model["name"],
-            "shifted": shifted and shifted.sample,
-            "parameters": manifest.parameters,
-            "status": manifest.status,
-            "on_frontier": self.on_frontier,
+        for efficiency in view.efficiencies if part == "test" else [view.efficiency]:
+            columns |= both(rejection_name(efficiency))
+        for name in CLASSES:
+            loss = self.signed_gap(f"{name}_efficiency", part)
+            columns |= both(f"{name}_efficiency") | {
+                f"{name}_shift_percent": Estimate(-loss.value, loss.error)
+            }
+        return columns | both("sculpting") if part == "test" else columns
+
+
+class ResultReader:
+    """Reads runs, from any thread, and each sample's jets only once."""
+
+    def __init__(self, view: View) -> None:
+        self._view, self._lock = view, Lock()
+        self._samples: dict[Any, SampleJets] = {}
+
+    def __call__(self, run: Run) -> list[Result]:
+        nominal_file = run.scores_file(run.config.trained_on[0].sample)
+        nominal_jets = self._jets(nominal_file, None)
+        others = {file: self._jets(file, nominal_jets) for file in run.scores_files if file != nominal_file}
+        others = {
+            file: jets for file, jets in others.items() if jets.scored.digest != nominal_jets.scored.digest
         }
-        for name, estimate in estimates.items():
-            row[name], row[f"{name}_error"] = estimate or (None, None)
-        return row | {
-            "recipe": config.recipe and config.recipe["name"],
-            "seed": config.seed,
-            "data": config.data,
-            "trained_on": " ".join(seen.sample for seen in config.trained_on),
-            "training_jets": sum(seen.jets for seen in config.trained_on),
-            "nominal_digest": self.nominal.origin.digest,
-            "shifted_digest": shifted and shifted.origin.digest,
-        }
+        any_shared = any(jets.scored.shares_events for jets in others.values())
+        nominal = Performance.of(nominal_jets, read_logits(nominal_file), self._view, None, any_shared)
+        shifted = [
+            Performance.of(j, read_logits(file), self._view, nominal, any_shared)
+            for file, j in others.items()
+        ]
+        return [Result(run, nominal, performance) for performance in shifted] or [Result(run, nominal, None)]
 
-
-@dataclass(frozen=True)
-class Comparison:
-    """Results on the very same nominal and shifted jets: only these share a frontier."""
-
-    results: list[Result]
-    mark: str = ""
-    """Tells apart comparisons whose samples have the same names."""
-
-    @property
-    def title(self) -> str:
-        first = self.results[0]
-        tested = f", tested on {first.shifted.sample}" if first.shifted else ""
-        config = first.run.config
-        return f"{config.data}: trained on {config.trained_on[0].sample}{tested}{self.mark}"
-
-
-def compare(runs: Iterable[Run]) -> list[Comparison]:
-    groups = defaultdict(list)
-    for run in runs:
-        for result in _results(run):
-            shifted = result.shifted and (result.shifted.sample, result.shifted.origin)
-            groups[result.nominal.origin, shifted].append(result)
-    comparisons = [Comparison(_with_frontier(results)) for results in groups.values()]
-    titles = [comparison.title for comparison in comparisons]
-    comparisons = [_marked(c) if titles.count(c.title) > 1 else c for c in comparisons]
-    return sorted(comparisons, key=lambda comparison: natsort_key(comparison.title))
-
-
-def _marked(comparison: Comparison) -> Comparison:
-    first = comparison.results[0]
-    samples = [sample for sample in (first.nominal, first.shifted) if sample]
-    sizes = (f"{sample.test_jets:,} test jets of {sample.origin.digest[:6]}" for sample in samples)
-    return replace(comparison, mark=f"\n({' and '.join(sizes)})")
-
-
-def _results(run: Run) -> list[Result]:
-    trained_on = run.config.trained_on[0]
-    nominal_scores = read_scores(run.scores_file(trained_on.sample))
-    cut = nominal_scores.validation.cut(0.5)
-    nominal = Performance.of(nominal_scores, cut)
-    others = [read_scores(file) for file in run.scores_files if file.stem != trained_on.sample]
-    shifted = [Performance.of(scores, cut) for scores in others if scores.origin != nominal.origin]
-    return [Result(run, nominal, performance) for performance in shifted] or [Result(run, nominal, None)]
-
-
-def _with_frontier(results: list[Result]) -> list[Result]:
-    """The frontier is chosen on validation jets, so the test figures quoted for it are not flattered."""
-    results = sorted(results, key=lambda result: result.nominal.auc.value)
-    points = {
-        index: (result.nominal.validation_auc.value, gap.value)
-        for index, result in enumerate(results)
-        if result.run.manifest.status == "ok" and (gap := result.validation_gap)
-    }
-    chosen = dict(zip(points, stats.pareto_front(*np.reshape([*points.values()], (-1, 2)).T), strict=True))
-    return [replace(result, on_frontier=bool(chosen.get(index))) for index, result in enumerate(results)]
+    def _jets(self, file: Path, nominal: SampleJets | None) -> SampleJets:
+        key = read_scored(file), nominal and (file.stem, nominal)
+        with self._lock:
+            if key not in self._samples:
+                self._samples[key] = SampleJets(file.stem, read_jet_table(file), self._view, nominal)
+            return self._samples[key]

@@ -1,38 +1,96 @@
-"""The results as a table for the terminal."""
+"""A comparison as a short table, for the terminal and for LaTeX."""
+
+import math
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from jettag.report.results import Comparison, Result
+from jettag.report.comparison import Comparison
+from jettag.stats import Estimate
+
+CAPTION = "Test jets, with sample errors. The frontier is chosen on validation jets."
+_LATEX = {c: f"\\{c}" for c in "#$%&_{}"} | {"±": r"$\pm$", "[": "{[}", "*": "{*}"}
+_LATEX |= {
+    c: f"\\text{name}{{}}"
+    for c, name in zip(
+        "\\~^<>|", ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"), strict=True
+    )
+}
 
 
-def results_table(comparison: Comparison, with_frontier: bool) -> Table:
-    first = comparison.results[0]
+def cells(comparison: Comparison, with_frontier: bool = True) -> list[dict[str, str]]:
+    view, shifted, rows = comparison.view, comparison.shifted, []
+    moved, gap_words = view.moved, view.gap_words
+    if shifted and len(held := {*shifted.test.label.tolist()}) == 1:  # no AUC, so show what it does have
+        name = "signal" if 1 in held else "background"
+        moved, gap_words = f"{name}_efficiency", f"{name} efficiency shift"
+    for result in comparison.results:
+        nominal, other = result.parts("test")
+        row = {"tagger": comparison.names[result]}
+        row[f"{view.merit_words} {comparison.nominal.name}"] = _text(nominal[view.merit], view.merit_format)
+        if shifted and other:
+            row[f"{'AUC' if moved == 'auc' else 'efficiency'} {shifted.name} "] = _text(other[moved], ".4f")
+            row[f"{gap_words}, %"] = _text(result.gap(moved), ".2f")
+        if any(len(repeats) > 1 for repeats in comparison.repeats.values()):
+            auc, gap = comparison.seed_spread(result)
+            row["seed spread: AUC, gap"] = "" if math.isnan(auc) else f"{auc:.4f}, {gap:.2f}"
+        status = result.run.manifest.status
+        if with_frontier:
+            probability = comparison.frontier_probability.get(result)
+            row["frontier"] = "yes" * (result in comparison.chosen) if result.learned else status
+            row["P(on it)"] = "" if probability is None else f"{probability:.2f}"
+        else:
+            row["status"] = status
+        rows.append(row)
+    return rows
+
+
+def _text(estimate: Estimate, spec: str) -> str:
+    return "" if math.isnan(estimate.value) else f"{estimate:{spec}}"
+
+
+def terminal_table(comparison: Comparison, with_frontier: bool) -> Table:
+    rows = cells(comparison, with_frontier)
+    caption = CAPTION if with_frontier else CAPTION.split(" The")[0]
     table = Table(
         title=Text(comparison.title),
-        caption="Test jets, with sample errors."
-        + " The frontier is chosen on validation jets." * with_frontier,
+        caption=caption,
         box=box.SIMPLE_HEAD,
         pad_edge=False,
+        collapse_padding=True,
     )
-    table.add_column("tagger")
-    shifted = [f"AUC {first.shifted.sample}", "gap, %"] if first.shifted else []
-    for heading in (f"AUC {first.nominal.sample}", *shifted):
-        table.add_column(Text(heading), justify="right", no_wrap=True)
-    table.add_column("frontier" if with_frontier else "status")
-    for result, name in zip(comparison.results, _names(comparison.results), strict=True):
-        status = result.run.manifest.status
-        figures = [f"{result.shifted.auc:.4f}", f"{result.gap:.2f}"] if result.shifted else []
-        verdict = "yes" * result.on_frontier if with_frontier and status == "ok" else status
-        table.add_row(Text(name), f"{result.nominal.auc:.4f}", *figures, verdict)
+    for heading in rows[0]:
+        width = max(len(row[heading]) for row in rows)
+        fixed = heading != "tagger"
+        table.add_column(
+            Text(heading),
+            justify="right" if fixed else "left",
+            min_width=width if fixed else None,
+            overflow="fold",
+        )
+    for row in rows:
+        table.add_row(*map(Text, row.values()))
     return table
 
 
-def _names(results: list[Result]) -> list[str]:
-    """Labels, or folder names where runs share a label."""
-    labels = [result.run.config.label for result in results]
-    return [
-        r.run.path.name if labels.count(label) > 1 else label
-        for r, label in zip(results, labels, strict=True)
-    ]
+def latex_table(comparison: Comparison) -> str:
+    """Needs the booktabs and longtable packages."""
+    rows, escapes = cells(comparison), str.maketrans(_LATEX)
+    head, *body = (
+        " & ".join(cell.translate(escapes) for cell in line) + r" \\"
+        for line in [rows[0], *(r.values() for r in rows)]
+    )
+    return "\n".join(
+        [
+            rf"\begin{{longtable}}{{l{'r' * (len(rows[0]) - 1)}}}",
+            rf"\caption{{{comparison.title.translate(escapes)}. {CAPTION}}} \\",
+            r"\toprule",
+            head,
+            r"\midrule",
+            r"\endhead",
+            *body,
+            r"\bottomrule",
+            "\\end{longtable}\n",
+        ]
+    )

@@ -1,9 +1,13 @@
 """The one step of every study: make sure that this run is done."""
 
 import logging
+import shutil
 import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
@@ -13,102 +17,143 @@ from jettag.data.samples import Dataset, Sample
 from jettag.data.splits import TRAIN
 from jettag.errors import blame
 from jettag.files import write_bytes, write_csv
-from jettag.runs.folder import Config, Manifest, Run, Status, TrainedOn
-from jettag.runs.scores import Origin, read_origin, read_scores, write_scores
+from jettag.models.base import Tagger
+from jettag.models.custom import Custom
+from jettag.runs.folder import Config, Manifest, Run, TrainedOn
+from jettag.runs.held_out import judge
+from jettag.runs.scores import Scored, jet_table, read_logits, read_scored, write_scores
 from jettag.runs.spec import RunSpec
-from jettag.runs.trained import TrainedTagger, load_tagger
+from jettag.runs.trained import TrainedTagger, restore
 from jettag.training.fit import fit_feature, fit_network
 from jettag.training.state import Epoch, snapshot
 
 log = logging.getLogger(__name__)
 
-_ROUNDING = 1e-9
-LEARNED_SIGMAS = 3
-"""How many errors above 0.5 a validation AUC must lie."""
+LoggerOptions = Mapping[str, Any] | None
 
 
-def ensure_run(spec: RunSpec, dataset: Dataset, out: Path, device: torch.device) -> Run:
+def folder_of(spec: RunSpec, out: Path) -> Run:
+    return Run(min(out.glob(f"runs/*-{spec.hash}"), default=out / "runs" / spec.name))
+
+
+def state_of(run: Run, dataset: Dataset) -> str:
+    if run.done:
+        return "to score" if _unscored(run, dataset) else "done"
+    return "to resume" if run.checkpoint_file.exists() else "to train"
+
+
+def ensure_run(
+    spec: RunSpec,
+    dataset: Dataset,
+    out: Path,
+    device: torch.device,
+    logger: LoggerOptions = None,
+    train_elsewhere: Callable[[], None] | None = None,
+) -> Run:
     """Train and score whatever is missing. A finished run is only read."""
-    run = Run(min(out.glob(f"runs/*-{spec.hash}"), default=out / "runs" / spec.name))
-    if run.done and not _unscored(run, dataset):
+    run = folder_of(spec, out)
+    if state_of(run, dataset) == "done":
         return run
+    with _locked(run):
+        if not run.done:
+            started = time.perf_counter()
+            _describe(run, spec, dataset)
+            if train_elsewhere and spec.recipe:
+                train_elsewhere()
+            _finish(run, dataset, device, *fit_into(run, spec, dataset, device, logger), started)
+        elif unscored := _unscored(run, dataset):
+            _score(run, restore(run, spec.model, device), unscored)
+    return run
+
+
+@contextmanager
+def _locked(run: Run) -> Iterator[None]:
     run.path.mkdir(parents=True, exist_ok=True)
     lock = FileLock(run.path / ".lock")
     try:
-        lock.acquire(blocking=False)
+        held = lock.acquire(blocking=False)
     except Timeout:
         log.info("%s: waiting for another process to finish it", run.path.name)
-        lock.acquire()
-    try:
+        held = lock.acquire()
+    with held:
         for leftover in run.path.rglob(".*.part"):
             leftover.unlink()
-        if not run.done:
-            _train(run, spec, dataset, device)
-        elif unscored := _unscored(run, dataset):
-            _score(run, load_tagger(run, str(device)), unscored)
-    finally:
-        lock.release()
-    return run
+        yield
 
 
 def _unscored(run: Run, dataset: Dataset) -> list[Sample]:
     return [
         sample
         for sample in dataset.samples
-        if not (file := run.scores_file(sample.name)).exists() or read_origin(file) != Origin.of(sample)
+        if not (file := run.scores_file(sample.name)).exists() or read_scored(file) != Scored.of(sample)
     ]
 
 
 def _score(run: Run, tagger: TrainedTagger, samples: list[Sample]) -> None:
     for sample in samples:
         with blame(sample.name):
-            write_scores(run.scores_file(sample.name), sample, tagger.score(sample.jets))
+            write_scores(run.scores_file(sample.name), jet_table(sample), tagger.score(sample.jets))
 
 
-def _train(run: Run, spec: RunSpec, dataset: Dataset, device: torch.device) -> None:
-    nominal, checkpoint, started = dataset.nominal, run.path / "checkpoint.safetensors", time.perf_counter()
-    run.write(_config(spec, dataset))
-    with (run.path / "train.log").open("a", encoding="utf-8", buffering=1) as log_file:
-
-        def report(epoch: Epoch) -> None:
-            print(", ".join(f"{key} {value:.5g}" for key, value in epoch._asdict().items()), file=log_file)
-
-        print("resuming" if checkpoint.exists() else "starting", "on", device, file=log_file)
-        history: list[Epoch] = []
-        if spec.recipe is None or spec.seed is None:
-            tagger = fit_feature(spec.model, nominal, device)
-        else:
-            tagger, history = fit_network(
-                spec.model, spec.recipe, spec.seed, nominal, device, checkpoint, report
-            )
-            write_csv(run.path / "history.csv", [epoch._asdict() for epoch in history])
-        write_bytes(run.weights_file, save(snapshot(tagger)))
-        _score(run, TrainedTagger(tagger, device), dataset.samples)
-
-        auc = read_scores(run.scores_file(nominal.name)).validation.auc()
-        status: Status = (
-            "ok" if auc.value - 0.5 > LEARNED_SIGMAS * max(auc.error, _ROUNDING) else "failed to learn"
-        )
-        if history and history[-1].diverged:
-            status = "diverged"
-        outcome = f"{status}, validation AUC {auc:.4f}, {time.perf_counter() - started:.1f} s"
-        print(outcome, file=log_file)
-    run.write(Manifest(status=status, parameters=sum(weights.numel() for weights in tagger.parameters())))
-    checkpoint.unlink(missing_ok=True)
-    log.info("%s: %s", spec.model.label, outcome)
+def _note(run: Run, line: str) -> None:
+    with (run.path / "train.log").open("a", encoding="utf-8") as file:
+        print(line, file=file)
 
 
-def _config(spec: RunSpec, dataset: Dataset) -> Config:
-    jets = (spec.recipe and spec.recipe.train_jets) or len(dataset.nominal.rows(TRAIN))
-    return Config(
+def fit_into(
+    run: Run,
+    spec: RunSpec,
+    dataset: Dataset,
+    device: torch.device,
+    logger: LoggerOptions,
+    rank: tuple[int, int] = (0, 1),
+) -> tuple[Tagger, list[Epoch]]:
+    """`rank` is this process's number, and the count of those that train together."""
+    if spec.recipe is None or spec.seed is None:
+        return fit_feature(spec.model, dataset.nominal, device), []
+
+    def report(epoch: Epoch) -> None:
+        _note(run, ", ".join(f"{key} {value:.5g}" for key, value in epoch._asdict().items()))
+
+    logger = logger and {"save_dir": str(run.path / "logs"), **logger}
+    return fit_network(
+        spec.model, spec.recipe, spec.seed, dataset.nominal, device, run.checkpoint_file, report, logger, rank
+    )
+
+
+def _describe(run: Run, spec: RunSpec, dataset: Dataset) -> None:
+    nominal = dataset.nominal
+    jets = (spec.recipe and spec.recipe.train_jets) or len(nominal.rows(TRAIN))
+    config = Config(
         label=spec.model.label,
-        model=spec.model.model_dump(),
+        model=spec.model.model_dump(mode="json"),
         model_version=spec.model.version,
         recipe=spec.recipe.model_dump() if spec.recipe else None,
         seed=spec.seed,
         data=dataset.name,
-        trained_on=[
-            TrainedOn(sample=dataset.nominal.name, digest=spec.data_digest, jets=jets, labelled=True)
-        ],
+        trained_on=[TrainedOn(sample=nominal.name, digest=spec.data_digest, jets=jets, labelled=True)],
         versions={package: version(package) for package in ("jettag", "torch", "lightning", "numpy")},
     )
+    run.write(config)
+    if isinstance(spec.model, Custom):
+        shutil.copyfile(spec.model.file, run.source_file)
+    _note(run, "resuming" if run.checkpoint_file.exists() else "starting")
+
+
+def _finish(
+    run: Run, dataset: Dataset, device: torch.device, tagger: Tagger, history: list[Epoch], started: float
+) -> None:
+    if history:
+        write_csv(run.path / "history.csv", [epoch._asdict() for epoch in history])
+    write_bytes(run.weights_file, save(snapshot(tagger)))
+    _score(run, TrainedTagger(tagger, device), dataset.samples)
+    status, auc = judge(jet_table(dataset.nominal), read_logits(run.scores_file(dataset.nominal.name)))
+    if history and history[-1].diverged:
+        status = "diverged"
+    _note(
+        run,
+        outcome := f"{status}, validation AUC {auc:.4f}, {time.perf_counter() - started:.1f} s on {device}",
+    )
+    run.write(Manifest(status=status, parameters=sum(weights.numel() for weights in tagger.parameters())))
+    run.checkpoint_file.unlink(missing_ok=True)
+    log.info("%s: %s", run.config.label, outcome)

@@ -1,5 +1,6 @@
 """The run folder and its format."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from jettag.errors import JettagError
 from jettag.files import write_bytes
 
 FORMAT = 1
+HASH_LENGTH = 12
 
 Status = Literal["ok", "diverged", "failed to learn"]
 Record = TypeVar("Record", bound=BaseModel)
@@ -19,7 +21,7 @@ Record = TypeVar("Record", bound=BaseModel)
 class TrainedOn(BaseModel):
     sample: str
     digest: str
-    jets: int
+    jets: int | None
     labelled: bool
 
 
@@ -35,13 +37,18 @@ class Config(BaseModel):
     trained_on: list[TrainedOn]
     versions: dict[str, str]
 
+    @property
+    def train_jets(self) -> int | None:
+        """Set if it trained on only a part of the training jets."""
+        return (self.recipe or {}).get("train_jets")
+
 
 class Manifest(BaseModel):
     """What came of it. It is written last, and marks the run as done."""
 
     format: int = FORMAT
     status: Status
-    parameters: int
+    parameters: int | None
 
 
 class _Versioned(BaseModel):
@@ -64,6 +71,15 @@ class Run:
     @property
     def weights_file(self) -> Path:
         return self.path / "weights.safetensors"
+
+    @property
+    def checkpoint_file(self) -> Path:
+        return self.path / "checkpoint.safetensors"
+
+    @property
+    def source_file(self) -> Path:
+        """A copy of the file that defines a user's own model."""
+        return self.path / "model.py"
 
     def scores_file(self, sample: str) -> Path:
         return self.path / "scores" / f"{sample}.parquet"
@@ -96,6 +112,10 @@ class Run:
             return kind.model_validate_json(file.read_bytes())
         except ValidationError as error:
             raise JettagError(f"{file}: damaged: {error.errors()[0]['msg']}") from None
+
+
+def folder_name(label: str, digest: str) -> str:
+    return "-".join([*re.findall(r"[a-z0-9][a-z0-9.]*", label.lower()[:80]), digest[:HASH_LENGTH]])
 
 
 def finished_runs(out: Path) -> list[Run]:

@@ -1,67 +1,73 @@
 """The per-jet scores of one run on one sample. Every table and figure is drawn from these files."""
 
-from dataclasses import dataclass
+import json
 from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from pydantic import TypeAdapter, ValidationError
 
 from jettag.data.jets import Array
 from jettag.data.samples import Sample
 from jettag.data.splits import SPLITS
 from jettag.errors import blame
 from jettag.files import atomic
-from jettag.stats import Roc
+
+_KEY = b"jettag"
+_DAMAGED = "damaged; delete it and repeat the command that made it"
 
 
-class Origin(NamedTuple):
+class Scored(NamedTuple):
     """Which jets were scored, and how they were split."""
 
     digest: str
-    test_share: str
+    test_share: float
+    shares_events: bool
 
     @classmethod
-    def of(cls, sample: Sample) -> "Origin":
-        return cls(sample.jets.digest, str(sample.test_share))
+    def of(cls, sample: Sample) -> "Scored":
+        return cls(sample.jets.digest, sample.test_share, sample.shares_events)
 
 
-@dataclass(frozen=True)
-class Scores:
-    sample: str
-    origin: Origin
-    validation: Roc
-    test: Roc
-
-
-def write_scores(path: Path, sample: Sample, logits: Array) -> None:
+def jet_table(sample: Sample) -> pa.Table:
+    """Every column of a scores file but the logit."""
     jets = sample.jets
     columns = {
         "jet_id": jets.id,
         "event": jets.event,
         "split": pa.DictionaryArray.from_arrays(sample.split, SPLITS),
         "label": jets.label,
-        "weight": jets.weight,
-        "logit": logits,
+        "weight": jets.statistics_weight,
         **sample.kinematics,
     }
-    table = pa.table(columns, metadata=Origin.of(sample)._asdict())
+    return pa.table(columns, metadata={_KEY: json.dumps(Scored.of(sample)._asdict())})
+
+
+def write_scores(path: Path, jets: pa.Table, logits: Array) -> None:
     with atomic(path) as temporary:
+        table = jets.add_column(5, "logit", pa.array(logits))
         pq.write_table(table, temporary, use_dictionary=["split", "label", "weight"])
 
 
-def read_origin(path: Path) -> Origin:
-    with blame(
-        f"{path}: damaged; delete it and repeat the command that made it", pa.ArrowException, KeyError
-    ):
-        metadata = pq.read_schema(path).metadata or {}
-        return Origin(*(metadata[field.encode()].decode() for field in Origin._fields))
+def scored_by(schema: pa.Schema) -> Scored:
+    return _SCORED.validate_json((schema.metadata or {})[_KEY])
 
 
-def read_scores(path: Path) -> Scores:
-    origin, names = read_origin(path), ["label", "logit", "weight", "event"]
-    with blame(path, pa.ArrowException, OSError), pq.ParquetFile(path) as file:
-        table = file.read(["split", *names])
-        parts = (table.filter(pc.equal(table["split"], split)) for split in ("validation", "test"))
-        return Scores(path.stem, origin, *(Roc(*(part[name].to_numpy() for name in names)) for part in parts))
+def read_scored(path: Path) -> Scored:
+    with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError, KeyError, ValidationError):
+        return scored_by(pq.read_schema(path))
+
+
+def read_jet_table(path: Path) -> pa.Table:
+    with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError), pq.ParquetFile(path) as file:
+        return file.read([name for name in file.schema_arrow.names if name != "logit"])
+
+
+def read_logits(path: Path) -> Array:
+    with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError), pq.ParquetFile(path) as file:
+        logits: Array = file.read(["logit"])["logit"].to_numpy()
+    return logits
+
+
+_SCORED = TypeAdapter(Scored)

@@ -1,8 +1,7 @@
 """What decides a run's result, and the name that follows from it."""
 
 import json
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from xxhash import xxh3_64_hexdigest
@@ -11,6 +10,7 @@ from jettag.data.samples import Dataset
 from jettag.data.splits import TRAIN
 from jettag.errors import JettagError, blame
 from jettag.models.base import Model
+from jettag.runs.folder import HASH_LENGTH, folder_name
 from jettag.training.recipe import Recipe
 
 
@@ -40,10 +40,13 @@ class RunSpec:
             return cls(model, None, None, nominal.jets.digest, nominal.test_share)
         return cls(model, recipe, seed, nominal.jets.digest, nominal.test_share)
 
+    def repeat(self, index: int) -> Self:
+        return self if self.seed is None else replace(self, seed=self.seed + index)
+
     @property
     def identity(self) -> dict[str, Any]:
         return {
-            "model": self.model.model_dump(exclude_defaults=True),
+            "model": self.model.identity,
             "model_version": self.model.version,
             "recipe": self.recipe
             and self.recipe.model_dump(exclude_defaults=True, exclude={"name", "compile"}),
@@ -53,9 +56,9 @@ class RunSpec:
 
     @property
     def hash(self) -> str:
-        return xxh3_64_hexdigest(json.dumps(self.identity, sort_keys=True).encode())[:12]
+        return xxh3_64_hexdigest(json.dumps(self.identity, sort_keys=True).encode())[:HASH_LENGTH]
 
     @property
     def name(self) -> str:
         training = f" {self.recipe.name} seed{self.seed}" if self.recipe else ""
-        return "-".join([*re.findall(r"[a-z0-9.]+", f"{self.model.label}{training}".lower()), self.hash])
+        return folder_name(f"{self.model.label}{training}", self.hash)

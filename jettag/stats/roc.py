@@ -8,15 +8,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from jettag.errors import JettagError
-from jettag.stats.estimate import Estimate
-
-Array = NDArray[Any]
+from jettag.stats.estimate import Array, Estimate, Events, Measured, covariance
 
 
 class Cut(NamedTuple):
@@ -25,6 +23,9 @@ class Cut(NamedTuple):
     threshold: float
     tied: float
 
+    def passes(self, scores: Array) -> Array:
+        return np.where(scores == self.threshold, self.tied, scores > self.threshold)
+
 
 @dataclass(frozen=True)
 class _Class:
@@ -32,13 +33,21 @@ class _Class:
 
     scores: Array
     weights: Array | None
-    rows: Array | None
+    units: Array | None
 
     @cached_property
     def cumulative(self) -> Array:
         if self.weights is None:
             return np.linspace(0, 1, len(self.scores) + 1)
         return np.concatenate([[0], np.cumsum(self.weights)])
+
+    @cached_property
+    def pull(self) -> Array | float:
+        """Each jet's influence on a mean, per unit of its deviation from it."""
+        count = len(self.scores) if self.weights is None else np.count_nonzero(self.weights)
+        if count < 2:
+            return math.nan
+        return math.sqrt(count / (count - 1)) * (1 / count if self.weights is None else self.weights)
 
     def share_below(self, scores: Array) -> Array:
         """The share of this class that each of the sorted scores beats, with ties as a half."""
@@ -50,116 +59,141 @@ class _Class:
 
     def mean(self, values: Array) -> tuple[float, Array]:
         """The weighted mean of per-jet values, and each jet's influence on it."""
-        count = len(values) if self.weights is None else np.count_nonzero(self.weights)
-        mean = float(values.mean() if self.weights is None else (values * self.weights).sum())
-        influence = values - mean
-        influence *= 1 / count if self.weights is None else self.weights
-        influence *= math.sqrt(count / (count - 1)) if count > 1 else math.nan
-        return mean, influence
+        mean = float(values.mean() if self.weights is None else np.einsum("i,i", values, self.weights))
+        return mean, (values - mean) * self.pull
+
+    def ties(self, threshold: float) -> slice:
+        score = self.scores.dtype.type(threshold)
+        return slice(
+            np.searchsorted(self.scores, score, "left"), np.searchsorted(self.scores, score, "right")
+        )
+
+    def efficiency(self, cut: Cut) -> float:
+        ties = self.ties(cut.threshold)
+        below, up_to = self.cumulative[ties.start], self.cumulative[ties.stop]
+        return float(self.cumulative[-1] - up_to + cut.tied * (up_to - below))
 
     def passing(self, cut: Cut) -> tuple[float, Array]:
-        return self.mean((self.scores > cut.threshold) + cut.tied * (self.scores == cut.threshold))
+        passed, ties = np.zeros(len(self.scores)), self.ties(cut.threshold)
+        passed[ties], passed[ties.stop :] = cut.tied, 1
+        return self.mean(passed)
 
 
 class Roc:
-    """One tagger's scores on labelled jets, sorted once for every figure drawn from them."""
+    """One tagger's scores on labelled jets, sorted once for every figure drawn from them.
+
+    With `events`, influences are listed by rising event number, so taggers on the same jets can be paired.
+    """
 
     def __init__(
         self,
         labels: ArrayLike,
         scores: ArrayLike,
         weights: ArrayLike | None = None,
-        events: ArrayLike | None = None,
+        events: ArrayLike | Events | None = None,
     ) -> None:
         label, score = np.asarray(labels), np.asarray(scores)
         weight = None if weights is None else np.asarray(weights, np.float64)
-        event = None if events is None else np.asarray(events)
-        if label.ndim != 1 or any(x is not None and x.shape != label.shape for x in (score, weight, event)):
+        self._events = events if events is None or isinstance(events, Events) else Events(events)
+        unit = None if self._events is None else self._events.of_jet
+        if label.ndim != 1 or any(x is not None and x.shape != label.shape for x in (score, weight, unit)):
             raise JettagError("labels, scores, weights and events must be flat arrays of one length")
         if score.dtype != np.float32:  # widening float32 would change no rank
             score = score.astype(np.float64, copy=False)
         if np.isnan(score).any() or (weight is not None and not np.isfinite(weight).all()):
             raise JettagError("scores must not be NaN, and weights must be finite")
-        members = [label == 1, label == 0]
-        if not (members[0] | members[1]).all() or not all(member.any() for member in members):
-            raise JettagError(
-                "labels must hold both classes, 1 for signal and 0 for background, and no other"
-            )
-        self._event = None if event is None else np.unique(event, return_inverse=True)[1]
-        self._signal, self._background = (
-            _sorted_class(member, score, weight, keep_rows=event is not None) for member in members
-        )
+        members = {value: np.flatnonzero(label == value) for value in (1, 0)}
+        if sum(map(len, members.values())) != len(label):
+            raise JettagError("labels must be 1 for signal and 0 for background, and hold both classes")
+        self._classes = {
+            k: _sorted_class(rows, score, weight, unit) for k, rows in members.items() if len(rows)
+        }
 
-    def __len__(self) -> int:
-        return len(self._signal.scores) + len(self._background.scores)
-
-    def auc(self) -> Estimate:
+    def auc(self) -> Measured:
         """P(signal score > background score) + P(tie) / 2."""
-        return self._estimate(*self._auc())
+        signal, background = self._class(1), self._class(0)
+        value, on_signal = signal.mean(background.share_below(signal.scores))
+        _, on_background = background.mean(signal.share_below(background.scores))
+        return self._measured(value, (signal, on_signal), (background, -on_background))
 
     def cut(self, efficiency: float) -> Cut:
         """The cut that keeps exactly this share of the signal."""
         if not 0 < efficiency <= 1:
             raise JettagError(f"an efficiency must be above 0 and at most 1, not {efficiency}")
-        scores, cumulative = self._signal.scores, self._signal.cumulative
-        edges = np.flatnonzero(np.concatenate([[True], scores[1:] != scores[:-1], [True]]))
-        kept = cumulative[-1] - cumulative[edges]
+        signal = self._class(1)
         # Negative weights can cross the efficiency more than once: take the tightest cut.
-        last = np.flatnonzero(kept[:-1] >= efficiency - 1e-9)[-1]
-        tied = (efficiency - kept[last + 1]) / (kept[last] - kept[last + 1])
-        return Cut(float(scores[edges[last]]), min(float(tied), 1))
+        from_the_top = (signal.cumulative[-2::-1] <= 1 - efficiency + 1e-9).argmax()
+        threshold = float(signal.scores[-1 - from_the_top])
+        without, with_ties = (signal.efficiency(Cut(threshold, tied)) for tied in (0, 1))
+        share = (efficiency - without) / (with_ties - without) if with_ties > without else 1
+        return Cut(threshold, min(max(share, 0), 1))
 
-    def efficiencies(self, cut: Cut) -> tuple[Estimate, Estimate]:
-        """The shares of signal and of background that pass a fixed cut."""
-        (signal, on_signal), (background, on_background) = (
-            self._signal.passing(cut),
-            self._background.passing(cut),
-        )
-        return (
-            self._estimate(signal, on_signal, 0 * on_background),
-            self._estimate(background, 0 * on_signal, on_background),
-        )
+    def efficiency(self, cut: Cut, label: int) -> Measured:
+        """The share of one class that passes a fixed cut."""
+        value, influence = self._class(label).passing(cut)
+        return self._measured(value, (self._class(label), influence))
 
-    def rejection(self, efficiency: float) -> Estimate:
+    def rejection(self, efficiency: float) -> Measured:
         """1 / background efficiency, infinite if none passes. The error includes that of placing the cut."""
-        cut = self.cut(efficiency)
-        passed, on_background = self._background.passing(cut)
+        signal, background, cut = self._class(1), self._class(0), self.cut(efficiency)
+        passed, on_background = background.passing(cut)
+        step = min(efficiency / 2, 1 - efficiency, 0.5 * len(signal.scores) ** -0.25)
+        low, high = (background.efficiency(self.cut(efficiency + side)) for side in (-step, step))
+        on_signal = signal.passing(cut)[1] * ((low - high) / (2 * step) if step else 0)
+        influence = self._measured(passed, (signal, on_signal), (background, on_background)).influence
         if passed <= 0:
-            return Estimate(math.inf, math.inf)
-        step = min(efficiency / 2, 1 - efficiency, 0.5 * len(self._signal.scores) ** -0.25)
-        low, high = (self._background.passing(self.cut(efficiency + side))[0] for side in (-step, step))
-        slope = (high - low) / (2 * step) if step else 0
-        error = self._estimate(passed, -slope * self._signal.passing(cut)[1], on_background).error
-        return Estimate(1 / passed, error / passed**2)
+            return Measured(math.inf, np.full_like(influence, math.inf))
+        return Measured(1 / passed, influence / -(passed**2))
 
-    def _auc(self) -> tuple[float, Array, Array]:
-        value, on_signal = self._signal.mean(self._background.share_below(self._signal.scores))
-        _, on_background = self._background.mean(self._signal.share_below(self._background.scores))
-        return value, on_signal, -on_background
+    def curve(self, efficiencies: Sequence[float]) -> list[float]:
+        """The background efficiency at each signal efficiency."""
+        return [self._class(0).efficiency(self.cut(efficiency)) for efficiency in efficiencies]
 
-    def _by_event(self, on_signal: Array, on_background: Array) -> Array:
-        if self._event is None:
-            return np.concatenate([on_signal, on_background])
-        influence = np.empty(len(self._event))
-        influence[self._signal.rows], influence[self._background.rows] = on_signal, on_background
-        return np.bincount(self._event, influence)
+    def histogram(self, edges: Array, label: int) -> Array:
+        """The share of one class between each pair of edges."""
+        members = self._class(label)
+        return np.diff(
+            members.cumulative[np.searchsorted(members.scores, edges.astype(members.scores.dtype))]
+        )
 
-    def _estimate(self, value: float, on_signal: Array, on_background: Array) -> Estimate:
-        influence = self._by_event(on_signal, on_background)
-        return Estimate(value, math.sqrt(np.einsum("i,i", influence, influence)))
+    def has(self, label: int) -> bool:
+        return label in self._classes
+
+    def _class(self, label: int) -> _Class:
+        if not self.has(label):
+            raise JettagError(f"no jet has label {label}, but this needs both classes")
+        return self._classes[label]
+
+    def _measured(self, value: float, *influences: tuple[_Class, Array]) -> Measured:
+        if self._events is None:
+            return Measured(value, np.concatenate([influence for _, influence in influences]))
+        size = len(self._events.numbers)
+        first, *rest = (
+            np.bincount(np.asarray(members.units), influence, size) for members, influence in influences
+        )
+        return Measured(value, sum(rest, first))
 
 
-def _sorted_class(member: Array, score: Array, weight: Array | None, keep_rows: bool) -> _Class:
-    rows = np.flatnonzero(member)
-    if weight is None and not keep_rows:  # sorting values is several times faster than sorting indices
+def _sorted_class(rows: Array, score: Array, weight: Array | None, unit: Array | None) -> _Class:
+    if weight is None and unit is None:  # sorting values is several times faster than sorting indices
         return _Class(np.sort(score[rows]), None, None)
-    rows = rows[np.argsort(score[rows])]
-    if weight is None:
-        return _Class(score[rows], None, rows)
-    weights = weight[rows]
-    if (total := weights.sum()) <= 0:
-        raise JettagError(f"the weights of each class must have a positive sum, not {total:g}")
-    return _Class(score[rows], weights / total, rows)
+    rows = rows[_order(score[rows])]
+    weights = None if weight is None else weight[rows]
+    if weights is not None:
+        if (total := weights.sum()) <= 0:
+            raise JettagError(f"the weights of each class must have a positive sum, not {total:g}")
+        weights /= total
+    return _Class(score[rows], weights, None if unit is None else unit[rows])
+
+
+def _order(scores: Array) -> Array:
+    """argsort. A float32 and its index fit one integer, and sorting those is faster."""
+    if scores.dtype != np.float32 or len(scores) >= 2**32:
+        return np.argsort(scores)
+    bits = scores.view(np.int32)
+    keys = (bits ^ (bits >> 31) & 0x7FFFFFFF).astype(np.int64) << 32 | np.arange(len(scores))
+    keys.sort()
+    return keys & 0xFFFFFFFF
 
 
 def auc(
@@ -170,7 +204,7 @@ def auc(
     >>> f"{auc([1, 1, 0, 0], [0.9, 0.4, 0.5, 0.1]):.2f}"
     '0.75 ± 0.35'
     """
-    return Roc(labels, scores, weights, events).auc()
+    return Roc(labels, scores, weights, events).auc().estimate
 
 
 def auc_covariance(
@@ -180,11 +214,8 @@ def auc_covariance(
     events: ArrayLike | None = None,
 ) -> Array:
     """The covariance matrix of the AUCs of several taggers' scores on the same jets."""
-    events = np.arange(np.size(labels)) if events is None else events
-    rocs = (Roc(labels, scores, weights, events) for scores in taggers)
-    influences = np.stack([roc._by_event(*roc._auc()[1:]) for roc in rocs])
-    covariance: Array = influences @ influences.T
-    return covariance
+    units = Events(np.arange(np.size(labels)) if events is None else events)
+    return covariance([Roc(labels, scores, weights, units).auc() for scores in taggers])
 
 
 def rejection(
@@ -195,4 +226,4 @@ def rejection(
     events: ArrayLike | None = None,
 ) -> Estimate:
     """1 / background efficiency, at the given signal efficiency."""
-    return Roc(labels, scores, weights, events).rejection(efficiency)
+    return Roc(labels, scores, weights, events).rejection(efficiency).estimate

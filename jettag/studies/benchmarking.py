@@ -1,21 +1,25 @@
 """Train one tagger, or a scan of them."""
 
+import logging
+from contextlib import suppress
 from pathlib import Path
 
-from jettag.data.samples import load_dataset
+from jettag.data.datasets import choose_data, load_dataset
+from jettag.data.samples import Dataset
 from jettag.errors import JettagError
 from jettag.files import PathLike, as_path
 from jettag.models import choose_model
 from jettag.models.base import Model
-from jettag.progress import progress
-from jettag.runs.ensure import ensure_run
 from jettag.runs.folder import Run
+from jettag.runs.launchers import choose_launcher
 from jettag.runs.spec import RunSpec
 from jettag.settings import Choice
 from jettag.studies.comparison import Frontier, frontier
-from jettag.studies.scans import Scan, expand_scan
-from jettag.training.devices import choose_device
+from jettag.studies.planning import Plan, choose_machine, raise_failures
+from jettag.studies.scans import MAX_RUNS, Scan, expand_scan, is_preset
 from jettag.training.recipe import choose_recipe
+
+log = logging.getLogger(__name__)
 
 
 def train(
@@ -26,9 +30,19 @@ def train(
     seed: int = 0,
     out: PathLike = "outputs",
     device: str = "auto",
+    devices: int = 1,
+    threads: int | None = None,
+    runs_per_gpu: int = 1,
+    logger: Choice = "csv",
 ) -> Run:
     """Train one tagger on the nominal sample and score every sample, unless that is done already."""
-    return _ensure_runs([choose_model(model)], data, recipe, seed, out, device, needs_shifted=False)[0]
+    machine = choose_machine(
+        logger, device=device, devices=devices, threads=threads, runs_per_gpu=runs_per_gpu
+    )
+    tagger, training, source = choose_model(model), choose_recipe(recipe), choose_data(data)
+    dataset = load_dataset(source)
+    (job,) = Plan.of([RunSpec.plan(tagger, training, seed, dataset)], source, dataset, out, machine).jobs
+    return Run(as_path(out) / "runs" / job.do(dataset).path.name)
 
 
 def benchmark(
@@ -37,31 +51,53 @@ def benchmark(
     data: Choice | Path = "bundled",
     recipe: Choice = "tuned",
     seed: int = 0,
+    seeds: int = 1,
     out: PathLike = "outputs",
+    launcher: Choice = "serial",
     device: str = "auto",
-) -> Frontier:
-    """Train a scan, score every sample, and write the frontier of all runs under `out`."""
-    _ensure_runs(expand_scan(scan), data, recipe, seed, out, device, needs_shifted=True)
+    threads: int | None = None,
+    runs_per_gpu: int = 1,
+    logger: Choice = "csv",
+    dry_run: bool = False,
+) -> Frontier | Plan:
+    """Train a scan, score every sample, and write the frontier of all runs under `out`.
+
+    If runs fail, the others are finished and reported before the error is raised.
+    With `dry_run`, it only returns what is done and what is left.
+    """
+    machine = choose_machine(logger, device=device, threads=threads, runs_per_gpu=runs_per_gpu)
+    engine, entries, source = (
+        choose_launcher(launcher),
+        expand_scan(scan, choose_recipe(recipe)),
+        choose_data(data),
+    )
+    if type(seeds) is not int or not 1 <= seeds <= MAX_RUNS // len(entries):
+        raise JettagError(f"seeds={seeds}: must be a whole number from 1 to {MAX_RUNS // len(entries)}")
+    if type(dry_run) is not bool:
+        raise JettagError(f"dry_run={dry_run}: must be true or false")
+    dataset = load_dataset(source)
+    if not dataset.shifted:
+        raise JettagError(f"{dataset.name}: a frontier needs a shifted sample beside {dataset.nominal.name}")
+    if is_preset(scan):
+        entries = [entry for entry in entries if _applies(entry[0], dataset)]
+    first = [RunSpec.plan(model, training, seed, dataset) for model, training in entries]
+    plan = Plan.of(
+        (spec.repeat(index) for index in range(seeds) for spec in first), source, dataset, out, machine
+    )
+    if dry_run:
+        return plan
+    if failures := plan.carry_out(engine):
+        with suppress(JettagError, OSError):  # whatever stopped the runs may stop this too
+            log.info("the finished runs are in %s", frontier(out).written[-1])
+        raise_failures(failures, len(plan.jobs))
     return frontier(out)
 
 
-def _ensure_runs(
-    models: list[Model],
-    data: Choice | Path,
-    recipe: Choice,
-    seed: int,
-    out: PathLike,
-    device: str,
-    needs_shifted: bool,
-) -> list[Run]:
-    training, place = choose_recipe(recipe), choose_device(device)
-    dataset = load_dataset(data)
-    if needs_shifted and not dataset.shifted:
-        raise JettagError(f"{dataset.name}: a frontier needs a shifted sample beside {dataset.nominal.name}")
-    specs = [RunSpec.plan(model, training, seed, dataset) for model in models]
-    runs = []
-    with progress("runs", len(specs)) as advance:
-        for spec in specs:
-            runs.append(ensure_run(spec, dataset, as_path(out), place))
-            advance(1)
-    return runs
+def _applies(model: Model, dataset: Dataset) -> bool:
+    try:
+        for sample in dataset.samples:
+            model.check_columns(sample.jets.particles)
+    except JettagError as error:
+        log.warning("%s is left out of the scan: %s", model.label, error)
+        return False
+    return True

@@ -5,34 +5,50 @@ from pathlib import Path
 from typing import Any
 
 from jettag.errors import JettagError
-from jettag.files import PathLike, as_path, write_csv
-from jettag.report.results import Comparison, compare
+from jettag.files import PathLike, as_path, write_bytes, write_csv
+from jettag.report.comparison import Comparison, compare
+from jettag.report.findings import disagreements
+from jettag.report.sheets import Row, difference_rows, pt_rows, result_rows
+from jettag.report.table import latex_table
+from jettag.report.view import choose_view
 from jettag.runs.folder import finished_runs
 
 
 @dataclass(frozen=True)
 class Frontier:
     comparisons: list[Comparison]
+    rows: list[Row]
+    """Those of results.csv."""
+    disagreements: list[str]
     written: list[Path]
 
-    @property
-    def rows(self) -> list[dict[str, Any]]:
-        """The rows of results.csv."""
-        return [result.row() for comparison in self.comparisons for result in comparison.results]
 
+def frontier(out: PathLike = "outputs", **view: Any) -> Frontier:
+    """Write the tables, figures and report from the stored scores. It trains nothing.
 
-def frontier(out: PathLike = "outputs") -> Frontier:
-    """Write results.csv, frontier.png and frontier.pdf from the stored scores. It trains nothing."""
-    from jettag.report.figure import write_frontier
+    Takes the keys of `jettag frontier --help`, such as `max_gap=3` or `axes="rejection"`.
+    """
+    from jettag.report.figure import frontier_figure
+    from jettag.report.page import render_page
+    from jettag.report.style import save_figure
 
-    folder = as_path(out)
-    comparisons = compare(finished_runs(folder))
-    if not comparisons:
+    folder, chosen_view = as_path(out), choose_view(view)
+    if not (runs := finished_runs(folder)):
         raise JettagError(f"{folder}: holds no finished runs; `jettag benchmark` makes them")
-    if not (shifted := [comparison for comparison in comparisons if comparison.results[0].shifted]):
+    comparisons = compare(runs, chosen_view)
+    if not (shifted := [comparison for comparison in comparisons if comparison.shifted]):
         raise JettagError(f"{folder}: a frontier needs runs that were scored on a shifted sample")
-    table, *figures = (folder / name for name in ("results.csv", "frontier.png", "frontier.pdf"))
-    outcome = Frontier(comparisons, [table, *figures])
-    write_csv(table, outcome.rows)
-    write_frontier(shifted, figures)
-    return outcome
+    drawn = [comparison for comparison in shifted if comparison.contenders] or shifted
+    notes = disagreements(drawn)
+
+    sheets = {"results.csv": result_rows, "differences.csv": difference_rows, "by_pt.csv": pt_rows}
+    tables = {
+        name: [row for comparison in comparisons for row in rows(comparison)] for name, rows in sheets.items()
+    }
+    for name, rows in tables.items():
+        write_csv(folder / name, rows)
+    write_bytes(folder / "results.tex", "\n".join(map(latex_table, comparisons)).encode())
+    save_figure(lambda: frontier_figure(drawn), [folder / "frontier.png", folder / "frontier.pdf"])
+    write_bytes(folder / "report.html", render_page(list(dict.fromkeys(drawn + comparisons)), notes).encode())
+    names = [*tables, "results.tex", "frontier.png", "frontier.pdf", "report.html"]
+    return Frontier(comparisons, tables["results.csv"], notes, [folder / name for name in names])

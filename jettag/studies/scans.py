@@ -1,21 +1,74 @@
 """Scans: short YAML lists of models, where a list of values stands for one model per value."""
 
+import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
+from jettag.errors import JettagError, blame
+from jettag.files import PathLike, as_path
 from jettag.models import choose_model
 from jettag.models.base import Model
-from jettag.settings import preset
+from jettag.settings import preset, read_yaml
+from jettag.training.recipe import Recipe, choose_recipe
 
-Scan = str | Sequence[Mapping[str, Any]]
+Scan = PathLike | Sequence[Mapping[str, Any]]
+"""A preset's name, a YAML file, or the list that such a file holds."""
+
+MAX_RUNS = 10_000
+_CAPS = ("max_epochs", "train_jets")
 
 
-def expand_scan(scan: Scan) -> list[Model]:
-    entries = preset("scans", scan) if isinstance(scan, str) else scan
-    return [choose_model(options) for entry in entries for options in _grid(entry)]
+def is_preset(scan: Scan) -> bool:
+    return isinstance(scan, str) and not scan.lower().endswith((".yaml", ".yml"))
+
+
+def expand_scan(scan: Scan, recipe: Recipe) -> list[tuple[Model, Recipe]]:
+    if is_preset(scan):
+        return _expand(preset("scans", scan), recipe)
+    if not isinstance(scan, str | os.PathLike):
+        return _expand(scan, recipe)
+    if not (file := as_path(scan)).is_file():
+        raise JettagError(f"{file}: no such scan file")
+    entries = read_yaml(file)
+    with blame(file):
+        return _expand(entries, recipe, file.parent)
+
+
+def _expand(entries: Any, recipe: Recipe, folder: Any = None) -> list[tuple[Model, Recipe]]:
+    if not (isinstance(entries, list | tuple) and entries and all(isinstance(e, Mapping) for e in entries)):
+        raise JettagError("a scan is a list of models, such as `- {name: pfn, latent: [8, 32]}`")
+    planned = []
+    for entry in entries:
+        options = {key: value for key, value in entry.items() if key != "recipe"}
+        if "name" not in options and "_target_" not in options:
+            raise JettagError(f"{dict(entry)} needs a `name`, or a `_target_`")
+        if folder and ".py:" in (target := str(options.get("_target_"))):
+            options["_target_"] = str(folder / as_path(target))  # beside the scan file
+        changes = entry.get("recipe", {})
+        for model, own in product(
+            _grid(options), _grid(changes if isinstance(changes, Mapping) else {"name": changes})
+        ):
+            planned.append((choose_model(model), _changed(recipe, own)))
+            if len(planned) > MAX_RUNS:
+                raise JettagError(f"a scan may hold {MAX_RUNS:,} runs at most")
+    return planned
 
 
 def _grid(entry: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    for values in product(*(value if isinstance(value, list) else [value] for value in entry.values())):
-        yield dict(zip(entry, values, strict=True))
+    choices = [
+        value if isinstance(value, list) and key != "columns" else [value] for key, value in entry.items()
+    ]
+    if not all(choices) or math.prod(map(len, choices)) > MAX_RUNS:
+        raise JettagError(f"the lists of {dict(entry)} must give 1 to {MAX_RUNS:,} runs")
+    return (dict(zip(entry, values, strict=True)) for values in product(*choices))
+
+
+def _changed(recipe: Recipe, changes: dict[str, Any]) -> Recipe:
+    """An entry's epochs and training jets are upper limits, so a short trial of a scan stays short."""
+    own = choose_recipe(changes if "name" in changes else recipe.model_dump() | changes)
+    limits = {
+        key: min(filter(None, (getattr(own, key), getattr(recipe, key))), default=None) for key in _CAPS
+    }
+    return own if "name" in changes else own.model_copy(update=limits)

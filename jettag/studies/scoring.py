@@ -1,17 +1,22 @@
 """Apply a trained tagger to a file."""
 
 import logging
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from jettag.data.readers import stream_jets
+from jettag.data.readers import source_of, stream
+from jettag.data.readers.layouts import Reading
+from jettag.data.readers.paths import Paths
 from jettag.errors import JettagError, blame
-from jettag.files import PathLike, as_path, atomic
+from jettag.files import PathLike, as_path, atomic, with_suffix
 from jettag.progress import progress
 from jettag.runs.folder import Run
 from jettag.runs.trained import load_tagger
+from jettag.training.scoring import score_jets
 
 log = logging.getLogger(__name__)
 
@@ -19,28 +24,39 @@ _SCHEMA = pa.schema({"jet_id": pa.int64(), "logit": pa.float32()})
 
 
 def score(
-    run: PathLike, input: PathLike, output: PathLike = "scores.parquet", *, device: str = "auto"
+    run: PathLike,
+    input: Paths,
+    output: PathLike = "scores.parquet",
+    *,
+    read: Mapping[str, Any] | None = None,
+    device: str = "auto",
+    trust_code: bool = False,
 ) -> Path:
     """Write `jet_id` and `logit` for every jet of `input`, in input order, and return the file's path."""
-    tagger, target = load_tagger(run, device), as_path(output)
+    tagger, target = load_tagger(run, device, trust_code), with_suffix(output, ".parquet")
+    chunks = stream(
+        source_of(input), Reading.parse(read or {}, "read"), labels=False, extras=tagger.module.extras
+    )
+    if target.exists():
+        with blame(f"output={target}: will not replace it", pa.ArrowException):
+            if pq.read_schema(target).names != _SCHEMA.names:
+                raise JettagError("it holds something other than scores")
     if (status := Run(as_path(run)).manifest.status) != "ok":
         log.warning("%s: this run %s", as_path(run), status)
-    _check_target(target)
+    empty = cut = 0
     with (
         atomic(target) as temporary,
         pq.ParquetWriter(temporary, _SCHEMA, use_dictionary=False) as writer,
         progress("reading", None),
     ):
-        for jets in stream_jets(input):
-            with blame(input):
-                writer.write_table(pa.table([jets.id, tagger.score(jets)], schema=_SCHEMA))
+        for file, chunk in chunks:
+            jets = chunk.jets
+            with blame(file):
+                writer.write_table(
+                    pa.table([jets.id, score_jets(tagger.module, jets, tagger.device)], schema=_SCHEMA)
+                )
+            empty, cut = empty + int((jets.counts == 0).sum()), cut + tagger.cuts(jets)
+    if empty:
+        log.warning("%d jets have no particles; they all get one score", empty)
+    tagger.report_cuts(cut)
     return target
-
-
-def _check_target(target: Path) -> None:
-    if target.suffix.lower() != ".parquet":
-        raise JettagError(f"output={target}: scores are written as Parquet, so the name must end in .parquet")
-    if target.exists():
-        with blame(f"output={target}: will not replace it", pa.ArrowException):
-            if pq.read_schema(target).names != _SCHEMA.names:
-                raise JettagError("it holds something other than scores")

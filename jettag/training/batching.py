@@ -18,6 +18,14 @@ class TrainingBatch(NamedTuple):
     label: Tensor
     weight: Tensor
 
+    def part(self, rank: int, ranks: int) -> "TrainingBatch":
+        """One process's jets, weighted so that the mean of all parts' mean losses is this batch's."""
+        size = len(self.label)
+        start, stop = size * rank // ranks, size * (rank + 1) // ranks
+        rows = slice(start, max(stop, start + 1))  # with too few jets, one stands in at weight 0
+        weight = self.weight[rows] * (ranks * (stop - start) / size)
+        return TrainingBatch(self.jets.between(rows.start, rows.stop), self.label[rows], weight)
+
 
 def batches_per_epoch(feed: Feed, recipe: Recipe) -> int:
     return math.ceil(len(feed) / recipe.batch_size)

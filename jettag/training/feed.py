@@ -31,7 +31,9 @@ def prepared(tagger: Tagger, jets: Jets, device: torch.device) -> Iterator[Packe
 class Feed:
     """Some rows of a sample. They are prepared once if they fit on the device, and at each use if not."""
 
-    def __init__(self, tagger: Tagger, jets: Jets, rows: Array, device: torch.device) -> None:
+    def __init__(
+        self, tagger: Tagger, jets: Jets, rows: Array, device: torch.device, reused: bool = True
+    ) -> None:
         reuse_freed_memory()
         self._tagger, self._jets, self._rows = tagger, jets.keeping(tagger.extras), rows
         self.device = device
@@ -43,7 +45,7 @@ class Feed:
         self._spans = spans(offsets, block_particles(device))
         self._resident: Packed | None = None
         room = _HOST_BYTES if device.type == "cpu" else torch.cuda.mem_get_info(device)[0] / 2
-        if offsets[-1] * _BYTES_PER_PARTICLE <= room:
+        if reused and offsets[-1] * _BYTES_PER_PARTICLE <= room:
             self._resident = Packed.concatenate(list(self.in_order()))
 
     def __len__(self) -> int:

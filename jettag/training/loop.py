@@ -5,9 +5,10 @@ import math
 import signal
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,11 @@ import torch
 from lightning.pytorch import LightningModule, Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from lightning.pytorch.utilities.exceptions import SIGTERMException
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from jettag import stats
+from jettag.errors import blame
 from jettag.models.base import Tagger
 from jettag.progress import progress
 from jettag.training.batching import TrainingBatch, batches_per_epoch, epoch_batches
@@ -73,11 +76,11 @@ class Training(LightningModule):
     def next_epoch(self) -> Iterator[TrainingBatch]:
         # Seeding each epoch afresh makes a resumed training equal an unbroken one.
         random = np.random.default_rng([self.seed, len(self.state.history)])
-        torch.manual_seed(int(random.integers(2**63)))
+        torch.manual_seed(int(random.integers(2**62)) + self.global_rank)
         yield from epoch_batches(self.training_jets, self.recipe, random)
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return self.state.optimizer
+    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
+        return self.state.optimizers
 
     def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
         return batch
@@ -89,13 +92,20 @@ class Training(LightningModule):
 
     def training_step(self, batch: TrainingBatch, index: int) -> None:
         done = (len(self.state.history) + (index + 0.5) / self.steps) / self.recipe.max_epochs
-        optimizer = self.state.optimizer
-        optimizer.param_groups[0]["lr"] = self.recipe.rate_at(done)
-        optimizer.zero_grad()
+        for optimizer in self.state.optimizers:
+            optimizer.param_groups[0]["lr"] = self.recipe.rate_at(done)
+            optimizer.zero_grad()
         if self.recipe.compile:
             torch.compiler.cudagraph_mark_step_begin()
-        self.loss_sum += accumulate_gradient(self.tagger, batch, bf16=self.recipe.precision == "bf16")
-        optimizer.step()
+        bf16, ranks = self.recipe.precision == "bf16", self.trainer.world_size
+        if ranks == 1:
+            self.loss_sum += accumulate_gradient(self.tagger, batch, bf16)
+        else:
+            part = batch.part(self.global_rank, ranks)
+            loss = accumulate_gradient(self.tagger, part, bf16, self.manual_backward)
+            self.loss_sum += loss * len(batch.label) / len(part.label)
+        for optimizer in self.state.optimizers:
+            optimizer.step()
         self.advance(1)
 
     def on_train_epoch_end(self) -> None:
@@ -106,15 +116,17 @@ class Training(LightningModule):
             margins = np.where(jets.label, logits, -logits).astype(np.float64)
             loss = float(np.average(np.logaddexp(0, -margins), weights=jets.weight))
             auc = stats.auc(jets.label, logits, jets.weight).value
-        training_loss = float(self.loss_sum) / len(self.training_jets)
+        training_loss = float(self.trainer.strategy.reduce(self.loss_sum)) / len(self.training_jets)
         epoch = Epoch(
             len(self.state.history) + 1, training_loss, loss, auc, time.perf_counter() - self.started
         )
+        epoch = self.trainer.strategy.broadcast(epoch)  # so that all processes stop together
         self.state.record(epoch)
         self.after_epoch(epoch)
+        self._log(epoch)
         self.trainer.should_stop = self.finished
 
-    def run(self) -> None:
+    def run(self, logger: Mapping[str, Any] | None, ranks: int) -> None:
         if self.finished:
             return
         if self.recipe.compile:
@@ -125,23 +137,50 @@ class Training(LightningModule):
             self.advance(self.steps * done)
             trainer = Trainer(
                 accelerator=device.type,
-                devices=1 if device.type == "cpu" else [device.index],
+                devices=ranks if device.type == "cpu" or ranks > 1 else [device.index],
+                strategy="ddp" if ranks > 1 else "auto",
                 max_epochs=self.recipe.max_epochs - done,
-                barebones=True,
+                logger=_logger(**logger) if logger else False,
+                enable_checkpointing=False,
+                enable_progress_bar=False,
+                enable_model_summary=False,
                 plugins=[LightningEnvironment()],  # a Slurm job's tasks are not this training's ranks
             )
-            trainer.fit(self)
+            try:
+                trainer.fit(self)
+            finally:
+                if ranks > 1 and torch.distributed.is_initialized():
+                    torch.distributed.destroy_process_group()
+
+    def on_train_start(self) -> None:
+        for epoch in self.state.history:  # a logger may have cleared its file
+            self._log(epoch)
+
+    def _log(self, epoch: Epoch) -> None:
+        for logger in self.loggers:
+            logger.log_metrics(epoch._asdict(), epoch.epoch)
+            logger.save()
 
 
-def accumulate_gradient(tagger: Tagger, batch: TrainingBatch, bf16: bool = False) -> torch.Tensor:
-    """Add the gradient of the batch's mean loss, piece by piece, and return the summed loss."""
+def _logger(_target_: str, **options: Any) -> Any:
+    with blame(f"logger {_target_}", ImportError, AttributeError, TypeError):
+        return resolve_name(_target_)(**options)
+
+
+def accumulate_gradient(
+    tagger: Tagger, batch: TrainingBatch, bf16: bool = False, backward: Callable[[Tensor], None] | None = None
+) -> Tensor:
+    """Add the gradient of the batch's mean loss, and return the summed loss.
+
+    It goes piece by piece, unless `backward` is given: that talks to other processes, and is called once.
+    """
     share = batch.weight / len(batch.weight)
     losses = []
-    for rows, jets in pieces(tagger, batch.jets):
+    for rows, jets in batch.jets.pieces(math.inf) if backward else pieces(tagger, batch.jets):
         with torch.autocast(jets.device.type, torch.bfloat16, enabled=bf16):
             logits = tagger(jets).float()
         loss = binary_cross_entropy_with_logits(logits, batch.label[rows], share[rows], reduction="sum")
-        loss.backward()
+        (backward or Tensor.backward)(loss)
         losses.append(loss.detach())
     return torch.stack(losses).sum() * len(share)
 

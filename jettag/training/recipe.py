@@ -16,6 +16,7 @@ class Recipe(Settings):
     batch_size: PositiveInt
     max_epochs: PositiveInt
     patience: PositiveInt | None = None
+    optimizer: Literal["adam", "muon"] = "adam"
     schedule: Literal["constant", "one_cycle"] = "constant"
     weight_decay: NonNegativeFloat = 0
     rich_inputs: bool = False

@@ -33,7 +33,7 @@ def snapshot(module: nn.Module) -> dict[str, Tensor]:
 @dataclass
 class TrainingState:
     tagger: nn.Module
-    optimizer: torch.optim.Optimizer
+    optimizers: list[torch.optim.Optimizer]
     best_weights: dict[str, Tensor]
     history: list[Epoch] = field(default_factory=list)
 
@@ -49,7 +49,10 @@ class TrainingState:
 
     def save(self, path: Path) -> None:
         groups = {"weights": snapshot(self.tagger), "best": self.best_weights}
-        groups |= {str(index): moments for index, moments in self.optimizer.state_dict()["state"].items()}
+        for number, optimizer in enumerate(self.optimizers):
+            groups |= {
+                f"{number} {index}": moments for index, moments in optimizer.state_dict()["state"].items()
+            }
         tensors = {f"{group}/{k}": v.contiguous() for group, part in groups.items() for k, v in part.items()}
         write_bytes(path, save(tensors, {"history": json.dumps(self.history)}))
 
@@ -62,5 +65,8 @@ class TrainingState:
                 groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
         self.tagger.load_state_dict(groups.pop("weights"))
         self.best_weights = groups.pop("best")
-        moments = {int(index): part for index, part in groups.items()}
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        for number, optimizer in enumerate(self.optimizers):
+            moments = {
+                int(key.split()[1]): part for key, part in groups.items() if key.startswith(f"{number} ")
+            }
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})

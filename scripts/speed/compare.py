@@ -17,8 +17,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 import jettag
 from jettag.data.batch import CPU, Packed, Padded
+from jettag.data.datasets import BUNDLED
 from jettag.data.preprocessing import centre, leading
-from jettag.data.samples import BUNDLED
 from jettag.data.splits import TRAIN, VALIDATION
 from jettag.models import choose_model, onednn
 from jettag.training.scoring import score_jets

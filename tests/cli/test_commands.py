@@ -20,7 +20,7 @@ def test_benchmark(tmp_path, capsys):
     main(["benchmark", "data.max_jets=2000", "recipe.max_epochs=1"])
     printed = capsys.readouterr()
     assert printed.out.splitlines()[-3:] == [
-        f"wrote outputs/{n}" for n in ("results.csv", "frontier.png", "frontier.pdf")
+        f"wrote outputs/{n}" for n in ("frontier.png", "frontier.pdf", "report.html")
     ]
     assert "±" in printed.out
     assert not set("\r\x1b") & set(printed.out + printed.err)

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from jettag import JettagError, read_jets
-from jettag.data.samples import load_dataset
+from jettag.data.datasets import load_dataset
 from tests.helpers import write_parquet
 
 
@@ -49,15 +49,16 @@ def test_weights_are_read(tmp_path, pythia, random):
     ("changes", "cause"),
     [
         ({"label": np.ones(1500)}, "all 1,500 jets have label 1"),
+        ({"label": np.arange(1500) % 3}, r"labels \(0, 1, 2\) are not the two classes"),
         ({"label": None}, "has no labels"),
         ({"weight": np.zeros(1500)}, "weights .* sum to 0"),
         ({"event": np.zeros(1500, int)}, "too few .* in 1 events"),
-        ({"part_y": None}, "part_y.*part_phi"),
+        ({"part_y": None}, "no known layout fits.*It has part_pt, part_phi"),
     ],
 )
 def test_bad_samples_name_file_and_cause(folder, herwig, changes, cause):
-    write_parquet(folder / "herwig.parquet", herwig, **changes)
-    with pytest.raises(JettagError, match=f"herwig.parquet: .*{cause}"):
+    write_parquet(folder / "pythia.parquet", herwig, **changes)
+    with pytest.raises(JettagError, match=f"pythia.parquet: .*{cause}"):
         load_dataset(folder)
 
 

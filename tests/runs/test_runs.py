@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 
 import jettag
 from jettag import JettagError
-from jettag.data.samples import load_dataset
+from jettag.data.datasets import load_dataset
 from jettag.models import choose_model
 from jettag.runs.spec import RunSpec
 from jettag.training.recipe import choose_recipe
@@ -26,10 +26,8 @@ def stamps(run):
 def test_folder_contents(tmp_path, data, pythia):
     run = jettag.train(SMALL_PFN, data=data, recipe=BRIEF, out=tmp_path)
     assert re.fullmatch(r"pfn-8-16-tuned-seed0-[0-9a-f]{12}", run.path.name)
-    files = (
-        "config.json herwig.parquet history.csv manifest.json pythia.parquet train.log weights.safetensors"
-    )
-    assert sorted(stamps(run)) == files.split()
+    files = "config.json herwig.parquet history.csv manifest.json metrics.csv pythia.parquet train.log"
+    assert sorted(stamps(run).keys() - {"hparams.yaml"}) == [*files.split(), "weights.safetensors"]
     table = pq.read_table(run.scores_file("pythia"))
     columns = "jet_id event split label weight logit jet_pt jet_y jet_mass"
     assert table.column_names == columns.split()
@@ -70,7 +68,7 @@ def test_identity(pythia):
         hash_of(jets=replace(pythia, weight=np.linspace(1, 2, len(pythia)))),
     ]
     assert len(set(different)) == len(different)
-    assert hash_of(recipe={"train_jets": 10**9, "compile": True, "weight_decay": 0.0}) == hash_of()
+    assert hash_of(recipe={"train_jets": 10**9, "compile": True, "name": "tuned"}) == hash_of()
     assert hash_of({"name": "angularity", "beta": 1.0}, "paper", 5) == hash_of("angularity")
     assert hash_of({"name": "dnn", "slots": 148}) == hash_of("dnn")
 

@@ -33,11 +33,13 @@ def auc_by_pairs(label, score, weight, event):
 JET = st.tuples(st.integers(-3, 3), st.floats(0.1, 5), st.integers(0, 6))
 
 
-@given(st.lists(JET, min_size=2), st.lists(JET, min_size=2), st.booleans(), st.booleans())
-def test_auc_equals_a_count_of_pairs(signal, background, weighted, by_event):
+@given(
+    st.lists(JET, min_size=2), st.lists(JET, min_size=2), st.booleans(), st.booleans(), st.sampled_from("fd")
+)
+def test_auc_equals_a_count_of_pairs(signal, background, weighted, by_event, dtype):
     score, weight, event = map(np.array, zip(*signal, *background, strict=True))
     label = np.repeat([1, 0], [len(signal), len(background)])
-    found = stats.auc(label, score, weight if weighted else None, event if by_event else None)
+    found = stats.auc(label, score.astype(dtype), weight if weighted else None, event if by_event else None)
     weight, event = weight if weighted else np.ones(len(label)), event if by_event else np.arange(len(label))
     assert found == pytest.approx(auc_by_pairs(label, score, weight, event), abs=1e-9)
     assert found.value == pytest.approx(roc_auc_score(label, score, sample_weight=weight))
@@ -62,7 +64,10 @@ def test_errors_match_the_spread_of_repeated_samples(random):
     label, cut = np.arange(3000) % 2, stats.Cut(0.5, 0)
     rocs = [stats.Roc(label, random.normal(label), random.exponential(size=3000)) for _ in range(500)]
     truths = [norm.cdf(2**-0.5), 1 / norm.sf(1), norm.sf(-0.5), norm.sf(0.5)]
-    estimates = np.array([[roc.auc(), roc.rejection(0.5), *roc.efficiencies(cut)] for roc in rocs])
+    measured = (
+        [roc.auc(), roc.rejection(0.5), roc.efficiency(cut, 1), roc.efficiency(cut, 0)] for roc in rocs
+    )
+    estimates = np.array([[figure.estimate for figure in figures] for figures in measured])
     assert estimates[..., 0].mean(0) == pytest.approx(truths, rel=0.02)
     assert estimates[..., 1].mean(0) == pytest.approx(estimates[..., 0].std(0), rel=0.1)
 
@@ -70,9 +75,7 @@ def test_errors_match_the_spread_of_repeated_samples(random):
 def test_a_cut_shares_out_ties():
     roc = stats.Roc(LABELS, A)
     assert roc.cut(0.5) == pytest.approx((0.6, 0.25))
-    assert [efficiency.value for efficiency in roc.efficiencies(roc.cut(0.5))] == pytest.approx(
-        [0.5, 1.25 / 6]
-    )
+    assert [roc.efficiency(roc.cut(0.5), label).value for label in (1, 0)] == pytest.approx([0.5, 1.25 / 6])
     assert stats.rejection(LABELS, A, 0.5).value == pytest.approx(4.8)
     assert stats.rejection(LABELS, A, 1).value == pytest.approx(2)
     assert stats.rejection(LABELS, A, 0.2) == (math.inf, math.inf)

@@ -4,6 +4,7 @@ learning_rate: 0.001
 batch_size: 500
 max_epochs: 500
 patience: 10
+optimizer: adam
 schedule: constant
 weight_decay: 0
 rich_inputs: false

@@ -3,9 +3,10 @@ learning_rate: 0.004
 batch_size: 250
 max_epochs: 20
 patience: null  # a one-cycle schedule is at its best at the end
+optimizer: muon  # for inner weight matrices, and Adam for the rest
 schedule: one_cycle
-weight_decay: 0
-rich_inputs: true  # add ln z and ln(distance), and standardise
+weight_decay: 0.03
+rich_inputs: true  # add logarithms and products of z and the distance to the axis, and standardise
 rotate: true  # turn and mirror each jet at random
 train_jets: null
 precision: float32  # or bf16, for training only

@@ -1,63 +1,129 @@
-"""Files to Jets. Each format has one module, which yields checked chunks."""
+"""Files to Jets."""
 
-from collections.abc import Callable, Iterator
+import logging
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
-from hashlib import file_digest
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from natsort import natsorted
-from xxhash import xxh3_64
+import numpy as np
 
 from jettag.data.jets import Jets
-from jettag.data.readers import npz, parquet
+from jettag.data.readers.classes import NEITHER, Chunk
+from jettag.data.readers.layouts import Reading
+from jettag.data.readers.paths import Paths, digest_of, format_of, jet_files
 from jettag.errors import JettagError, blame
-from jettag.files import PathLike, as_path
 
-READERS: dict[str, Callable[[Path], Iterator[Jets]]] = {".parquet": parquet.read, ".npz": npz.read}
+log = logging.getLogger(__name__)
+
+Source = list[tuple[Path, int | None]]
+"""Files in order, each with the label that it gives to jets which have none."""
 
 
-def read_jets(path: PathLike, max_jets: int | None = None) -> Jets:
-    """Read a file, or a folder's files in natural order. `max_jets` keeps the first jets."""
-    parts, count = [], 0
-    for chunk in stream_jets(path):
-        parts.append(chunk if max_jets is None else chunk[: max_jets - count])
-        count += len(parts[-1])
-        if count == max_jets:
-            break
+def read_jets(path: Paths, max_jets: int | None = None, read: Mapping[str, Any] | None = None) -> Jets:
+    """Read a file, a folder, a glob or a list of them, in natural order.
+
+    `max_jets` keeps the first jets. `read` names columns, classes and the unit where no known layout
+    fits, for example `{"pt": "trk_pt", "eta": "trk_eta", "phi": "trk_phi", "unit": "MeV"}`.
+    """
+    with closing(stream(source_of(path), Reading.parse(read or {}, "read"))) as chunks:
+        parts = list(first_jets(chosen_jets(chunks, needs_labels=False), max_jets))
+    if any(part.label is None for part in parts):
+        parts = [replace(part, label=None) for part in parts]
     return Jets.concatenate(parts)
 
 
-def stream_jets(path: PathLike) -> Iterator[Jets]:
-    """Yield the jets chunk by chunk, numbered across the files."""
+def source_of(paths: Paths, label: int | None = None) -> Source:
+    return [(file, _label_in_name(file) if label is None else label) for file in jet_files(paths)]
+
+
+def _label_in_name(file: Path) -> int | None:
+    for name in (file.name.lower(), file.parent.name.lower()):
+        if name.startswith(("signal", "background")):
+            return int(name.startswith("signal"))
+    return None
+
+
+def stream(
+    source: Source, reading: Reading, labels: bool = True, extras: Collection[str] | None = None
+) -> Generator[tuple[Path, Chunk], None, None]:
+    """Every jet, chunk by chunk, numbered across the files."""
     count, expected = 0, None
-    for file in jet_files(as_path(path)):
+    for file, label in source:
         before = count
-        with blame(file, OSError):
-            for chunk in READERS[file.suffix.lower()](file):
-                columns = sorted([*chunk.particles, *(["label"] if chunk.label is not None else [])])
-                if columns != (expected := expected or columns):
-                    raise JettagError(f"has the columns {columns}, but earlier files have {expected}")
-                event = chunk.event + _first_event(file) if chunk.event is chunk.id else chunk.event
-                yield replace(chunk, id=chunk.id + before, event=event)
-                count += len(chunk)
-            if count == before:
-                raise JettagError("holds no jets")
+        for chunk in _chunks(file, reading, labels, extras):
+            jets = chunk.jets
+            columns = [*jets.particles, *["training weights"] * jets.weight_trains_only]
+            if sorted(columns) != sorted(expected := expected or columns):
+                raise JettagError(
+                    f"{file}: has {', '.join(columns)}, but earlier files have {', '.join(expected)}"
+                )
+            if labels and not chunk.has_events:
+                jets = replace(jets, event=jets.id + int(digest_of(file)[:15], 16))
+            if jets.label is None and label is not None:
+                jets = replace(jets, label=np.full(len(jets), label, np.int8))
+            count += len(jets)
+            yield file, replace(chunk, jets=replace(jets, id=jets.id + before))
+        if count == before:
+            raise JettagError(f"{file}: holds no jets")
 
 
-def is_jet_file(path: Path) -> bool:
-    return path.suffix.lower() in READERS
+def _chunks(file: Path, reading: Reading, labels: bool, extras: Collection[str] | None) -> Iterator[Chunk]:
+    kind = str(format_of(file))
+    with blame(file, OSError):
+        with file.open("rb") as content:
+            start = content.read(256).lstrip().lower()
+        if not start or start.startswith((b"<!doctype", b"<html", b"<?xml")):
+            raise JettagError("is an HTML page, not data; download it again" if start else "is empty")
+        try:
+            if kind == "HepMC":
+                from jettag.data.readers import hepmc
+
+                yield from (Chunk(jets, kind, has_events=True) for jets in hepmc.read(file, reading.jets))
+            else:
+                from jettag.data.readers.columns import read_table
+
+                container = import_module(f"jettag.data.readers.tables.{kind.lower()}")
+                with container.open_table(file, reading.tree) as table:
+                    yield from read_table(table, reading, labels, extras)
+        except (JettagError, MemoryError):
+            raise
+        except (
+            Exception
+        ) as error:  # each library, and each codec under it, has its own errors for a damaged file
+            detail = " ".join(str(error).split())[:200] or type(error).__name__
+            raise JettagError(f"truncated, damaged or not {kind} ({detail})") from error
 
 
-def jet_files(path: Path) -> list[Path]:
-    if not path.exists():
-        raise JettagError(f"{path}: no such file or folder")
-    found = natsorted(path.glob("[!._]*"), key=lambda file: file.stem) if path.is_dir() else [path]
-    if not (files := [file for file in found if is_jet_file(file)]):
-        raise JettagError(f"{path}: found no jets; jettag reads {', '.join(READERS)}")
-    return files
+def chosen_jets(chunks: Iterable[tuple[Path, Chunk]], needs_labels: bool | None) -> Iterator[Jets]:
+    """The jets of the chosen classes. Those left out are counted in the log.
+
+    With `needs_labels` None, labels are needed only if the file stores classes.
+    """
+    left_out = kept = 0
+    try:
+        for file, chunk in chunks:
+            jets = chunk.jets
+            if jets.label is None and (chunk.classes if needs_labels is None else needs_labels):
+                raise JettagError(f"{file}: {chunk.unlabelled_because}")
+            if jets.label is not None and (other := jets.label == NEITHER).any():
+                jets, left_out = jets[~other], left_out + int(other.sum())
+            kept += len(jets)
+            yield jets
+        if not kept:
+            left_out = 0
+            raise JettagError(f"{file}: no jet is of the chosen classes; see read.signal and read.background")
+    finally:
+        if left_out:
+            log.warning("%s: %d jets are neither signal nor background, and are left out", file, left_out)
 
 
-def _first_event(file: Path) -> int:
-    """Without event numbers, rows count up from a number that depends on the file's content."""
-    with file.open("rb") as stream:
-        return int(file_digest(stream, xxh3_64).hexdigest()[:15], 16)
+def first_jets(parts: Iterable[Jets], limit: int | None) -> Iterator[Jets]:
+    count = 0
+    for part in parts:
+        yield part if limit is None else part[: limit - count]
+        count += len(part)
+        if limit is not None and count >= limit:
+            return

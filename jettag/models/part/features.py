@@ -8,6 +8,7 @@ from jettag.data.preprocessing import wrap
 
 PAIR_COLUMNS = ("pt", "dy", "dphi")
 _FLOOR = 1e-8
+_COINCIDENT = 5e-6  # a smaller angle is float32 rounding, which the logarithms would magnify
 
 
 def _log(x: Tensor) -> Tensor:
@@ -33,5 +34,6 @@ def pair_features(a: list[Tensor], b: list[Tensor]) -> Tensor:
     delta, softer = (dy.square() + dphi.square()).sqrt(), torch.minimum(a[0], b[0])
     # E^2 - p^2 would cancel to noise for close pairs; this form of it does not.
     mass_squared = 4 * a[0] * b[0] * ((dy / 2).sinh().square() + (dphi / 2).sin().square())
+    delta, mass_squared = (torch.where(delta < _COINCIDENT, 0, x) for x in (delta, mass_squared))
     z = softer / (a[0] + b[0]).clamp_min(_FLOOR)
     return _log(torch.stack([softer * delta, z, delta, mass_squared], -1))

@@ -1,0 +1,5 @@
+name: qg
+public: qg
+nominal: pythia
+adapt_on: null
+max_jets: null

@@ -1,0 +1,4 @@
+_target_: jettag.models.efp.EFP
+name: efp
+degree: 4
+beta: 0.5

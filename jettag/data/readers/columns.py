@@ -1,0 +1,160 @@
+"""From a table's rows to checked Jets."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import Any
+
+import awkward as ak
+import numpy as np
+
+from jettag.data.jets import Array, Jets, common_counts
+from jettag.data.readers.classes import Chunk, classify
+from jettag.data.readers.layouts import MOMENTUM, Reading, recognise, terms
+from jettag.data.readers.tables import Rows, Table
+from jettag.errors import JettagError, blame
+
+_LARGEST_MEAN_PT = 50_000  # GeV; beyond any collider's jets
+
+
+def read_table(table: Table, asked: Reading, labels: bool, extras: Collection[str] | None) -> Iterator[Chunk]:
+    """Without `labels`, no label, weight or event is read. `extras` narrows the further particle columns."""
+    layout, reading = recognise(table.columns, asked)
+    further = {"pid": reading.pid, "charge": reading.charge} | {
+        n.removeprefix("part_"): n for n in reading.extras
+    }
+    particle = {key: getattr(reading, key) for key in MOMENTUM}
+    particle |= {key: column for key, column in further.items() if extras is None or key in extras}
+    scalar = {
+        "label": reading.label,
+        "weight": reading.weight or reading.training_weight,
+        "event": reading.event,
+    }
+    if not reading.label:
+        scalar |= {f"is {name}": name for name in (*reading.signal, *reading.background)}
+    particle_terms, scalar_terms = (
+        {key: terms(expression, table.columns) for key, expression in group.items() if expression}
+        for group in (particle, scalar if labels else {})
+    )
+    needed = {term[1] for factors in (*particle_terms.values(), *scalar_terms.values()) for term in factors}
+
+    jets_before = rows_before = 0
+    for rows in table.chunks(sorted(needed)):
+        if len({len(column) for column in rows.values()}) > 1:
+            raise JettagError(f"the columns {', '.join(rows)} do not all have the same number of rows")
+        if "pid" in particle_terms and not asked.pid and _lacks_index(particle_terms["pid"], rows):
+            del particle_terms["pid"]
+        particles, scalars = (
+            {k: _evaluate(v, rows) for k, v in t.items()} for t in (particle_terms, scalar_terms)
+        )
+        first, row_count = next(iter(particles.values())), len(next(iter(rows.values())))
+        if first.ndim == 3:
+            particles, scalars = _one_row_per_jet(particles, scalars, rows_before)
+        counts, flat = _flatten(particles, jets_before)
+        if "pid" in flat and not asked.pid and (flat["pid"] != flat["pid"].round()).any():
+            del flat["pid"]  # a padded array's fourth column may hold something else
+        values = {key: _per_jet(key, column) for key, column in scalars.items()}
+        jets = Jets.from_flat(
+            counts,
+            _kinematics(flat, reading.unit),
+            weight=values.get("weight"),
+            event=values.get("event"),
+            first_row=jets_before,
+        )
+        if not reading.unit and jets.particles["pt"].sum() > _LARGEST_MEAN_PT * len(jets):
+            raise JettagError(
+                "its jets average over 50 TeV; set read.unit=MeV, or read.unit=GeV if that is so"
+            )
+        jets = replace(jets, weight_trains_only="weight" in values and not reading.weight)
+        yield classify(Chunk(jets, layout, has_events="event" in values), values, reading)
+        jets_before, rows_before = jets_before + len(jets), rows_before + row_count
+
+
+def _lacks_index(factors: list[tuple[str, str, int | None]], rows: Rows) -> bool:
+    _, name, index = factors[0]
+    return index is not None and index >= np.shape(rows[name])[-1]
+
+
+def _evaluate(factors: list[tuple[str, str, int | None]], rows: Rows) -> Any:
+    result = None
+    for operator, name, index in factors:
+        values = rows[name]
+        if isinstance(values, np.ndarray) and values.dtype.kind == "O":  # HDF5's lists and strings
+            values = ak.Array(list(values))
+        if index is not None:
+            with blame(f"{name}[{index}]", IndexError):
+                if values.ndim < 2:
+                    raise JettagError("the column has one value per row")
+                values = values[..., index]
+        with np.errstate(all="ignore"):  # a value that is not finite is reported with its jet
+            result = values if result is None else result * values if operator == "*" else result / values
+    return result
+
+
+def _one_row_per_jet(particles: Rows, scalars: Rows, rows_before: int) -> tuple[Rows, Rows]:
+    """A row is an event, with a list of jets."""
+    jets = ak.to_numpy(ak.num(next(iter(particles.values()))))
+    scalars = {"event": rows_before + np.arange(len(jets))} | scalars
+    return (
+        {key: ak.flatten(column, 1) for key, column in particles.items()},
+        {
+            key: ak.flatten(c) if c.ndim > 1 else c[np.repeat(np.arange(len(jets)), jets)]
+            for key, c in scalars.items()
+        },
+    )
+
+
+def _flatten(particles: Rows, first_row: int) -> tuple[Array, dict[str, Array]]:
+    for key, column in particles.items():
+        if column.ndim != 2:
+            raise JettagError(f"the column for {key} must hold a list of particles per jet")
+    if all(isinstance(column, np.ndarray) for column in particles.values()):
+        common_counts({key: np.array(column.shape[1:]) for key, column in particles.items()}, first_row)
+        real = particles["pt"] != 0 if "pt" in particles else (particles["px"] != 0) | (particles["py"] != 0)
+        counts, flat = real.sum(axis=1), {key: column[real] for key, column in particles.items()}
+    else:
+        lengths = {key: ak.to_numpy(ak.fill_none(ak.num(column), 0)) for key, column in particles.items()}
+        counts, flat = (
+            common_counts(lengths, first_row),
+            {k: _numpy(ak.flatten(v)) for k, v in particles.items()},
+        )
+    for key, column in flat.items():
+        if column.dtype.kind not in "biuf":
+            raise JettagError(f"the column for {key} must hold numbers")
+    return counts, flat
+
+
+def _numpy(column: Any) -> Array:
+    """Missing values become NaN, which is then reported with its jet."""
+    values: Array = ak.to_numpy(column)
+    if np.ma.is_masked(values):
+        return (
+            np.ma.filled(values.astype(float), np.nan)
+            if values.dtype.kind in "biuf"
+            else np.ma.filled(values, "")
+        )
+    return np.asarray(values)
+
+
+def _per_jet(key: str, column: Any) -> Array:
+    with blame(f"the column for {key} must hold one value per jet", ValueError):
+        values = column if isinstance(column, np.ndarray) else _numpy(column)
+    if values.shape[1:] not in ((), (1,)):
+        raise JettagError(f"the column for {key} has {values.shape[1]} values per jet; choose one as NAME[i]")
+    return values.reshape(len(values))
+
+
+@np.errstate(all="ignore")
+def _kinematics(flat: dict[str, Array], unit: str | None) -> dict[str, Array]:
+    """pT in GeV, rapidity and phi. With no energy or mass to go by, particles are massless."""
+    if "y" in flat and "pt" in flat:
+        pt, y, phi = flat["pt"], flat["y"], flat["phi"]
+    else:
+        p = {key: flat[key].astype(np.float64) for key in MOMENTUM if key in flat}
+        if "pt" in p:
+            pt, phi, pz = p["pt"], p["phi"], p["pt"] * np.sinh(p["eta"])
+        else:
+            pt, phi, pz = np.hypot(p["px"], p["py"]), np.arctan2(p["py"], p["px"]), p["pz"]
+        mass_squared = p["energy"] ** 2 - pt**2 - pz**2 if "energy" in p else p.get("mass", 0 * pt) ** 2
+        y = np.arcsinh(pz / np.sqrt(pt**2 + mass_squared.clip(0)))  # rounding can make it negative
+    further = {key: column for key, column in flat.items() if key not in MOMENTUM}
+    return {"pt": pt.astype(np.float64) / 1000 if unit == "mev" else pt, "y": y, "phi": phi, **further}

@@ -1,0 +1,24 @@
+"""What all figures share."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import matplotlib.style
+import mplhep
+from matplotlib.figure import Figure
+
+from jettag.files import atomic
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000"]
+
+_STYLE = {"font.size": 13, "axes.linewidth": 1.2, "text.parse_math": False, "font.family": "DejaVu Sans"}
+_STYLE |= {f"{axis}tick.{kind}.size": size for axis in "xy" for kind, size in (("major", 7), ("minor", 3))}
+
+
+def save_figure(draw: Callable[[], Figure], paths: Iterable[Path]) -> None:
+    with matplotlib.style.context([mplhep.style.ROOT, _STYLE]):
+        figure = draw()
+        for path in paths:
+            with atomic(path) as temporary:
+                figure.savefig(temporary, format=path.suffix[1:].lower(), dpi=130)
