@@ -42,5 +42,5 @@ $(BIN)/python:
 # EnergyFlow can only be imported under NumPy 1.
 .venv-numpy1/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv-numpy1
-	.venv-numpy1/bin/python -m pip install --quiet $(shell grep ^torch== constraints.txt) 'numpy<2' -e '.[dev,energyflow]'
+	.venv-numpy1/bin/python -m pip install --quiet $(shell grep ^torch== constraints.txt) -e '.[dev,energyflow]'
 	touch $@

@@ -56,5 +56,5 @@ def _show(comparisons: "list[Comparison]", with_frontier: bool) -> None:
     if not terminal.is_terminal:
         terminal.width = 1000
     for comparison in comparisons:
-        terminal.print(terminal_table(comparison, with_frontier))
+        terminal.print(terminal_table(comparison, with_frontier), crop=False)
         terminal.print(*findings(comparison) if with_frontier else [], "", sep="\n")

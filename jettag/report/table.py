@@ -9,7 +9,9 @@ from rich.text import Text
 from jettag.report.comparison import Comparison
 from jettag.stats import Estimate
 
-CAPTION = "Test jets, with sample errors. The frontier is chosen on validation jets."
+CAPTION = (
+    "Test jets, with sample errors. The frontier is chosen on validation jets; P is the chance to lie on it."
+)
 _LATEX = {c: f"\\{c}" for c in "#$%&_{}"} | {"±": r"$\pm$", "[": "{[}", "*": "{*}"}
 _LATEX |= {
     c: f"\\text{name}{{}}"
@@ -39,7 +41,7 @@ def cells(comparison: Comparison, with_frontier: bool = True) -> list[dict[str, 
         if with_frontier:
             probability = comparison.frontier_probability.get(result)
             row["frontier"] = "yes" * (result in comparison.chosen) if result.learned else status
-            row["P(on it)"] = "" if probability is None else f"{probability:.2f}"
+            row["P"] = "" if probability is None else f"{probability:.2f}"
         else:
             row["status"] = status
         rows.append(row)

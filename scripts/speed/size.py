@@ -95,11 +95,20 @@ def training(jets, folder, files):
         file, out = folder / str(count) / "pythia.parquet", folder / str(count) / ".out"
         write_jets(file, (tile(jets, index) for index in range(count)), {})
         size = f"{count * PER_FILE:,} jets"
-        measure(f"train on {size}", *command, "train", f"data.path={file.parent}", "recipe.max_epochs=1", f"out={out}")
+        measure(
+            f"train on {size}",
+            *command,
+            "train",
+            f"data.path={file.parent}",
+            "recipe.max_epochs=1",
+            f"out={out}",
+        )
         (run,) = out.glob("runs/*")
         epoch = float((run / "history.csv").read_text().split(",")[-1])
         print(f"  its epoch: {Run(run).config.trained_on[0].jets / epoch:,.0f} jets/s")
-        seconds = measure(f"score {size}", *command, "score", f"run={run}", f"input={file}", f"output={out}/scores.parquet")
+        seconds = measure(
+            f"score {size}", *command, "score", f"run={run}", f"input={file}", f"output={out}/scores.parquet"
+        )
         print(f"  {count * PER_FILE / seconds:,.0f} jets/s")
         if count == 10:
             tagger, held, start = jettag.load_tagger(run), jettag.read_jets(file), time.perf_counter()
@@ -112,13 +121,19 @@ def statistics(jets, folder, taggers=200, test_jets=250_000):
     for name, count in (("pythia", 8 * test_jets), ("herwig", 2 * test_jets)):
         tiled = jets[random.integers(len(jets), size=count)]
         particles = {**tiled.particles, "pt": tiled.particles["pt"] * np.float32(1 + 1e-3 * len(samples))}
-        samples[name] = replace(tiled, particles=particles, event=np.arange(count), weight=random.exponential(size=count))
+        samples[name] = replace(
+            tiled, particles=particles, event=np.arange(count), weight=random.exponential(size=count)
+        )
     first = jettag.train("multiplicity", data={"samples": samples}, out=folder)
     tables = {name: read_jet_table(first.scores_file(name)) for name in samples}
     for index in range(1, taggers):
-        run = Run(shutil.copytree(first.path, f"{first.path}{index}", ignore=shutil.ignore_patterns("*.parquet")))
+        run = Run(
+            shutil.copytree(first.path, f"{first.path}{index}", ignore=shutil.ignore_patterns("*.parquet"))
+        )
         for name, table in tables.items():
-            logits = random.uniform(2, 20) * random.standard_normal(len(table), np.float32) - samples[name].counts
+            logits = (
+                random.uniform(2, 20) * random.standard_normal(len(table), np.float32) - samples[name].counts
+            )
             write_scores(run.scores_file(name), table, logits.astype(np.float32))
     title = f"frontier of {taggers} taggers on {test_jets:,} weighted test jets per sample"
     measure(title, sys.executable, "-m", "jettag", "frontier", f"out={folder}", "max_gap=3")

@@ -79,7 +79,7 @@ function drawTagger() {
 
   plot("roc", perSample(({ curve }, name, color) => (
     { x: content.efficiencies, y: curve.map((passed) => (passed > 0 ? 1 / passed : null)), name, mode: "lines", line: { color } }
-  )), "Signal efficiency", "Background rejection", { yaxis: { type: "log" }, showlegend: true });
+  )), "Signal efficiency", "Background rejection", { yaxis: { type: "log", dtick: 1 }, showlegend: true });
 
   plot("scores", perSample(({ scores }, name, color) => Object.entries(scores).map(([kind, shares]) => (
     { x: tagger.scoreEdges, y: [...shares, shares.at(-1)], name: `${name} ${kind}`, mode: "lines", line: { color, shape: "hv", dash: kind === "signal" ? "solid" : "dot" } }
