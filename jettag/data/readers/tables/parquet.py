@@ -3,8 +3,10 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import awkward as ak
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from jettag.data.readers.tables import CHUNK_ROWS, Rows, Table
@@ -22,7 +24,18 @@ def open_table(path: Path, tree: str | None) -> Iterator[Table]:
 
         def chunks(names: Sequence[str]) -> Iterator[Rows]:
             for batch in file.iter_batches(CHUNK_ROWS, columns=[leaves[name] for name in names]):
-                rows = ak.from_arrow(batch.replace_schema_metadata(), generate_bitmasks=False)
-                yield {name: rows[name if name in rows.fields else tuple(name.split("."))] for name in names}
+                yield {name: _column(batch, name) for name in names}
 
         yield Table(list(leaves), chunks)
+
+
+def _column(batch: pa.RecordBatch, name: str) -> Any:
+    top, *fields = [name] if name in batch.schema.names else name.split(".")
+    column = batch[top]
+    if isinstance(column, pa.ListArray | pa.LargeListArray) and not column.null_count:
+        values = column.flatten()
+        if not values.null_count and (pa.types.is_floating(values.type) or pa.types.is_integer(values.type)):
+            # awkward would copy these through its types for missing values.
+            return ak.unflatten(values.to_numpy(), column.value_lengths().to_numpy())
+    array = ak.from_arrow(column)
+    return array[tuple(fields)] if fields else array
