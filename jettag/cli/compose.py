@@ -25,7 +25,7 @@ from jettag.settings import CONF, presets
 _OPEN_KEYS = re.compile(r"(data|read|model|recipe|launcher|logger)\.")
 _TEXT_KEYS = re.compile(
     r"\+*(out|run|input|output|name|scores|scan|model\.(_target_|title)|data\.(path|nominal|adapt_on)"
-    r"|(data\.samples|data\.read|read)\.(?!.*jets\.).*)$"
+    r"|(data\.samples|data\.read|read)\.(?!(.*\.read\.)?jets\.).*)$"
 )
 _SWEEP_FLAGS = ("-m", "--multirun")
 _SWEEP_SETTINGS = [
@@ -80,13 +80,16 @@ def _quoted(argument: str, sweeping: bool) -> str:
     key, equals, value = argument.partition("=")
     if not equals and not argument.startswith(("-", "~")):
         raise JettagError(f"'{argument}' is not of the form KEY=VALUE")
+    if re.fullmatch(r"\+*data\.samples\.[^.]+", key) and not value.startswith("{"):
+        key += ".path"  # or a later key of this sample would replace it
     if _OPEN_KEYS.match(key):  # jettag checks these itself, as no YAML file can list them all
         key = f"++{key}"
     is_list = value.startswith("[") and value.endswith("]")
     if (
         not _TEXT_KEYS.match(key)
         or value.startswith(("'", '"'))
-        or (is_list and "read." in key)
+        or (is_list and re.search(r"read\.|samples\.|input", key))
+        or (value == "null" and "." in key)
         or (sweeping and "," in value)
     ):
         return f"{key}={value}" if equals else argument

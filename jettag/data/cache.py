@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 from xxhash import xxh3_64_hexdigest
 
 from jettag.data.jets import PER_JET, Array, Jets
-from jettag.data.readers import Source
+from jettag.data.readers import Source, label_in_name
 from jettag.data.readers.paths import digest_of
 from jettag.files import as_path, write_bytes
 
@@ -52,7 +52,7 @@ def cached(source: Source, options: str, load: Load) -> Jets:
 
 
 def _contents(source: Source) -> list[list[Any]]:
-    return [[digest_of(file), label] for file, label in source]
+    return [[digest_of(file), label, label_in_name(file)] for file, label in source]
 
 
 def _find(family: Path, source: Source) -> Jets | None:

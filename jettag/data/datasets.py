@@ -1,17 +1,21 @@
 """From the `data` settings to a Dataset."""
 
+import logging
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, InstanceOf, PositiveInt
 
 from jettag.data.jets import Jets
-from jettag.data.loading import limited, load_sample
+from jettag.data.loading import load_sample
 from jettag.data.matching import match_pt
-from jettag.data.overlap import shares_events
-from jettag.data.readers import Source, source_of
+from jettag.data.overlap import as_variation
+from jettag.data.readers import Source, first_jets, source_of
 from jettag.data.readers.layouts import Reading
 from jettag.data.readers.paths import entries, stem_of
 from jettag.data.samples import Dataset, Sample
@@ -19,6 +23,8 @@ from jettag.data.splits import TEST_SHARES
 from jettag.errors import JettagError, blame
 from jettag.files import as_path
 from jettag.settings import Choice, Settings, choose
+
+log = logging.getLogger(__name__)
 
 BUNDLED = Path(__file__).parent / "bundled"
 
@@ -40,7 +46,11 @@ class Origin(Settings):
 
     @property
     def files(self) -> Source:
-        return [*source_of(self.path), *source_of(self.signal, 1), *source_of(self.background, 0)]
+        source = [*source_of(self.path), *source_of(self.signal, 1), *source_of(self.background, 0)]
+        for file, count in Counter(file for file, _ in source).items():
+            if count > 1:
+                raise JettagError(f"{file}: is listed under two of path, signal and background")
+        return source
 
     @property
     def description(self) -> str:
@@ -90,17 +100,27 @@ def load_dataset(choice: Data | Choice | Path) -> Dataset:
         jets = _load(origin, data)
         with blame(origin.description or sample_name):
             # A variation of the nominal events takes their split, or it would test on trained jets.
-            varied = shares_events(nominal.jets, jets)
-            role = "nominal" if varied else "adapt" if sample_name == adapt_on else "shifted"
-            shifted.append(Sample(sample_name, jets, TEST_SHARES[role], varied))
+            if (varied := as_variation(nominal.jets, jets)) is not None:
+                log.info("%s varies the events of %s, and takes their split", sample_name, nominal_name)
+                shifted.append(Sample(sample_name, varied, nominal.test_share, shares_events=True))
+            else:
+                role = "shifted" if sample_name != adapt_on else "nominal" if data.public else "adapt"
+                shifted.append(Sample(sample_name, jets, TEST_SHARES[role]))
             shifted[-1].check(trains=False)
-    dataset = Dataset(name, nominal, shifted)
+    dataset = Dataset(
+        name,
+        nominal,
+        shifted,
+        clustering=data.read.changed(nominal_origin.read).jets.model_dump(exclude_unset=True),
+    )
     return match_pt(dataset) if data.match_pt else dataset
 
 
 def origins_of(data: Data) -> tuple[str, dict[str, Origin]]:
     """The data set's name, and its samples: those of the folder or public set, then those listed."""
     name, origins = data.name, {}
+    if data.path and (data.public or data.bundled):
+        raise JettagError(f"data={data.name} takes no data.path; use data=folder")
     if data.public:
         from jettag.data.download import fetch_set
 
@@ -144,7 +164,10 @@ def _load(origin: Origin, data: Data) -> Jets:
         return load_sample(origin.files, data.read.changed(origin.read), data.max_jets)
     if origin.jets.label is None or not len(origin.jets):
         raise JettagError(f"data.samples: {origin.jets} has no labelled jets")
-    return Jets.concatenate(list(limited([origin.jets], data.max_jets)))
+    jets = origin.jets
+    if (np.diff(jets.id) <= 0).any():  # shuffled, or joined from several sources
+        jets = replace(jets, id=np.arange(len(jets)))
+    return Jets.concatenate(list(first_jets([jets], data.max_jets, both_classes=True)))
 
 
 def _named(key: str, name: str, samples: Iterable[str]) -> str:

@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from xxhash import xxh3_128
 
+from jettag.data.momenta import MOMENTUM, kinematics
 from jettag.errors import JettagError
 
 Array = NDArray[Any]
 KINEMATICS = ("pt", "y", "phi")
 PER_JET = ("label", "weight", "event", "id")
 MAX_PARTICLES = 10_000
+_MAX_RAPIDITY = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,7 +114,11 @@ class Jets:
             offsets = np.searchsorted(kept, offsets)
             columns = {name: column[kept] for name, column in columns.items()}
         for name, column in columns.items():
-            valid = np.isfinite(column) & (column > 0) if name == "pt" else np.isfinite(column)
+            valid = abs(column) < _MAX_RAPIDITY if name == "y" else np.isfinite(column)
+            if name == "pt":
+                valid &= column > 0
+            elif name == "pid" and column.dtype.kind == "f":
+                valid &= column == column.round()
             if not valid.all():
                 at = valid.argmin()
                 jet = ids[np.searchsorted(offsets, at, side="right") - 1]
@@ -158,12 +164,16 @@ class Jets:
 
     @classmethod
     def from_awkward(cls, particles: Any, **per_jet: Any) -> "Jets":
-        """From lists of records with pt, y, phi and any other fields. Takes label, weight and event."""
+        """From lists of records. Takes label, weight and event.
+
+        The fields are pt, y or eta, and phi; or px, py and pz; with energy or mass if known, and any others.
+        """
         import awkward as ak
 
         counts = {name: ak.to_numpy(ak.num(particles[name])) for name in particles.fields}
         columns = {name: ak.to_numpy(ak.flatten(particles[name]), allow_missing=False) for name in counts}
-        return cls.from_flat(common_counts(counts), columns, **per_jet)
+        momenta = {name: columns.pop(name) for name in MOMENTUM if name in columns}
+        return cls.from_flat(common_counts(counts), kinematics(momenta) | columns, **per_jet)
 
     def to_awkward(self) -> Any:
         """The particles, as one list of records per jet."""
@@ -200,7 +210,7 @@ def spans(offsets: Array, size: float) -> list[tuple[int, int]]:
     return list(pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1})))
 
 
-def common_counts(counts: Mapping[str, Array], first_row: int = 0) -> Array:
+def common_counts(counts: Mapping[str, Array], first_row: int = 0, row: str = "jet") -> Array:
     """The particles per jet, on which all list columns must agree."""
     if not counts:
         raise JettagError("particles need the fields pt, y and phi")
@@ -209,7 +219,7 @@ def common_counts(counts: Mapping[str, Array], first_row: int = 0) -> Array:
         if (differs := found != expected).any():
             at = differs.argmax()
             raise JettagError(
-                f"jet {first_row + at} has {expected[at]} values of {first} but {found[at]} of {name}"
+                f"{row} {first_row + at} has {expected[at]} values of {first} but {found[at]} of {name}"
             )
     return expected
 

@@ -34,4 +34,4 @@ def match_pt(dataset: Dataset) -> Dataset:
             weight[members] *= factors[bins[members]]
         return replace(sample, jets=replace(sample.jets, weight=weight, weight_trains_only=False))
 
-    return Dataset(dataset.name, matched(nominal), [matched(sample) for sample in dataset.shifted])
+    return replace(dataset, nominal=matched(nominal), shifted=[matched(sample) for sample in dataset.shifted])

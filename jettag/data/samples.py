@@ -1,8 +1,9 @@
 """A data set: the nominal sample that trains, and the shifted samples that test."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -73,6 +74,8 @@ class Dataset:
     name: str
     nominal: Sample
     shifted: list[Sample]
+    clustering: dict[str, Any] = field(default_factory=dict)
+    """What was set of how HepMC events become jets."""
 
     @property
     def samples(self) -> list[Sample]:

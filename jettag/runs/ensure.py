@@ -131,6 +131,7 @@ def _describe(run: Run, spec: RunSpec, dataset: Dataset) -> None:
         recipe=spec.recipe.model_dump() if spec.recipe else None,
         seed=spec.seed,
         data=dataset.name,
+        clustering=dataset.clustering,
         trained_on=[TrainedOn(sample=nominal.name, digest=spec.data_digest, jets=jets, labelled=True)],
         versions={package: version(package) for package in ("jettag", "torch", "lightning", "numpy")},
     )

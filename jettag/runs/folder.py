@@ -34,6 +34,7 @@ class Config(BaseModel):
     recipe: dict[str, Any] | None
     seed: int | None
     data: str
+    clustering: dict[str, Any] = {}
     trained_on: list[TrainedOn]
     versions: dict[str, str]
 

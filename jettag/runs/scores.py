@@ -64,6 +64,11 @@ def read_jet_table(path: Path) -> pa.Table:
         return file.read([name for name in file.schema_arrow.names if name != "logit"])
 
 
+def typical_pt(path: Path) -> float:
+    with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError), pq.ParquetFile(path) as file:
+        return float(next(file.iter_batches(columns=["jet_pt"]))["jet_pt"].to_numpy().mean())
+
+
 def read_logits(path: Path) -> Array:
     with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError), pq.ParquetFile(path) as file:
         logits: Array = file.read(["logit"])["logit"].to_numpy()

@@ -1,11 +1,14 @@
 """Inspect, convert and download jets."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic import PositiveInt
 
 from jettag.data.jets import Jets
@@ -20,6 +23,8 @@ from jettag.settings import Choice, Settings
 
 if TYPE_CHECKING:
     from jettag.data.summary import Summary
+
+log = logging.getLogger(__name__)
 
 
 class _Options(Settings):
@@ -79,9 +84,19 @@ def convert(
     if target.exists() and not options.overwrite:
         raise JettagError(f"output={target} exists; overwrite=true replaces it")
 
+    counts = Counter[str]()
+
     def jets() -> Iterator[Jets]:
         with closing(stream(source, options.read)) as chunks:
-            yield from first_jets(chosen_jets(chunks, needs_labels=None), options.max_jets)
+            for part in first_jets(
+                chosen_jets(chunks, needs_labels=None), options.max_jets, both_classes=True
+            ):
+                counts.update(
+                    ["unlabelled"] * len(part)
+                    if part.label is None
+                    else np.where(part.label, "signal", "background").tolist()
+                )
+                yield part
 
     origin = {
         "converted_from": [file.name for file, _ in source],
@@ -89,6 +104,7 @@ def convert(
     }
     with progress("converting", None):
         write_jets(target, jets(), origin)
+    log.info("%s", ", ".join(f"{count:,} {name} jets" for name, count in counts.items()))
     return target
 
 

@@ -1,6 +1,7 @@
 """Apply a trained tagger to a file."""
 
 import logging
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,13 @@ from jettag.errors import JettagError, blame
 from jettag.files import PathLike, as_path, atomic, with_suffix
 from jettag.progress import progress
 from jettag.runs.folder import Run
+from jettag.runs.scores import typical_pt
 from jettag.runs.trained import load_tagger
 from jettag.training.scoring import score_jets
 
 log = logging.getLogger(__name__)
 
+_UNIT_FACTOR = 100
 _SCHEMA = pa.schema({"jet_id": pa.int64(), "logit": pa.float32()})
 
 
@@ -34,14 +37,20 @@ def score(
 ) -> Path:
     """Write `jet_id` and `logit` for every jet of `input`, in input order, and return the file's path."""
     tagger, target = load_tagger(run, device, trust_code), with_suffix(output, ".parquet")
-    chunks = stream(
-        source_of(input), Reading.parse(read or {}, "read"), labels=False, extras=tagger.module.extras
+    stored = Run(as_path(run))
+    reading = Reading.parse({"jets": stored.config.clustering}).changed(Reading.parse(read or {}, "read"))
+    chunks = stream(source_of(input), reading, labels=False, extras=tagger.module.extras)
+    nominal_scores = stored.scores_file(stored.config.trained_on[0].sample)
+    largest_pt = (
+        _UNIT_FACTOR * typical_pt(nominal_scores)
+        if nominal_scores.exists() and not reading.unit
+        else math.inf
     )
     if target.exists():
         with blame(f"output={target}: will not replace it", pa.ArrowException):
             if pq.read_schema(target).names != _SCHEMA.names:
                 raise JettagError("it holds something other than scores")
-    if (status := Run(as_path(run)).manifest.status) != "ok":
+    if (status := stored.manifest.status) != "ok":
         log.warning("%s: this run %s", as_path(run), status)
     empty = cut = 0
     with (
@@ -52,6 +61,10 @@ def score(
         for file, chunk in chunks:
             jets = chunk.jets
             with blame(file):
+                if jets.particles["pt"].sum() > largest_pt * len(jets):
+                    raise JettagError(
+                        f"its pT is over {_UNIT_FACTOR} times the run's; set read.unit to MeV or GeV"
+                    )
                 writer.write_table(
                     pa.table([jets.id, score_jets(tagger.module, jets, tagger.device)], schema=_SCHEMA)
                 )

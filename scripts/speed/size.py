@@ -128,7 +128,9 @@ def statistics(jets, folder, taggers=200, test_jets=250_000):
     tables = {name: read_jet_table(first.scores_file(name)) for name in samples}
     for index in range(1, taggers):
         run = Run(
-            shutil.copytree(first.path, Path(f"{first.path}{index}"), ignore=shutil.ignore_patterns("*.parquet"))
+            shutil.copytree(
+                first.path, Path(f"{first.path}{index}"), ignore=shutil.ignore_patterns("*.parquet")
+            )
         )
         for name, table in tables.items():
             logits = (

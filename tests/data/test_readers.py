@@ -12,6 +12,7 @@ import jettag
 from jettag import Jets, JettagError, read_jets
 from jettag.data.preprocessing import jet_kinematics
 from jettag.data.readers import tables
+from jettag.data.readers.layouts import Reading
 from tests.data import formats
 from tests.helpers import SHARED, needs_shared, scores, untrained, write_parquet
 
@@ -100,7 +101,7 @@ def test_arrays_of_unequal_length(tmp_path):
         read_jets(tmp_path / "jets.npz")
 
 
-@pytest.mark.parametrize("particle", [[1, 0, 0], [1, 0, 0, 0.139]])
+@pytest.mark.parametrize("particle", [[1, 0, 0], [1, 0, 0, 0.139], [1, 0, 0, 1], [1, 0, 0, 0]])
 def test_a_padded_array_need_not_hold_ids(tmp_path, particle):
     np.savez(tmp_path / "jets.npz", X=[[particle]])
     assert list(read_jets(tmp_path / "jets.npz").particles) == ["pt", "y", "phi"]
@@ -172,3 +173,65 @@ def test_real_jetclass2_files():
     )
     assert np.bincount(read_jets(parquet, read=options).label).tolist() == [21, 15]
     assert_array_equal(read_jets(parquet).to_padded(), jets.to_padded())
+
+
+def test_options_mean_what_they_say(tmp_path, pythia):
+    jets, kinds = pythia[:6], pa.array(["q", "g", "b"] * 2).dictionary_encode()
+    columns = {"weight": [2.0] * 6, "tw": [7.0] * 6, "kind": kinds, "flag": [True, False] * 3}
+    file = write_parquet(
+        tmp_path / "jets.parquet",
+        replace(jets, particles={**jets.particles, "energy": jets.particles["pt"]}),
+        **columns,
+    )
+    trained = read_jets(file, read={"training_weight": "tw"})
+    assert (trained.weight[0], trained.weight_trains_only) == (7, True)
+    assert read_jets(file, read={"weight": None}).weight[0] == 1
+    assert read_jets(file, read={"label": "kind", "signal": "q,b"}).label.tolist() == [1, 0, 1] * 2
+    assert read_jets(file, read={"label": "flag", "signal": "True"}).label.tolist() == [1, 0] * 3
+    assert "energy" in read_jets(file, read={"extras": "part_energy"}).particles
+    converted = jettag.convert(file, tmp_path / "own.parquet")
+    assert_array_equal(read_jets(converted, read={"unit": "MeV"}).particles["pt"], jets.particles["pt"])
+    shared, own = Reading(jets={"radius": 0.8, "min_pt": 500}), Reading(jets={"radius": 0.4})
+    assert (shared.changed(own).jets.radius, shared.changed(own).jets.min_pt) == (0.4, 500)
+
+
+def test_awkward_records_in_other_coordinates(pythia):
+    columns = formats.ragged(pythia[:20], np.float64)
+    for names in (("pt", "eta", "phi", "mass"), ("px", "py", "pz", "energy")):
+        found = Jets.from_awkward(ak.zip({name: columns[name] for name in names}))
+        assert_allclose(found.particles["y"], ak.flatten(columns["y"]).to_numpy(), atol=1e-6)
+
+
+def test_padded_events(tmp_path):
+    for index in range(2):
+        pt = np.array([[[5, 1 + index], [0, 0]], [[4, 0], [3, 0]]])
+        np.savez(
+            tmp_path / f"{index}.npz", part_pt=pt, part_y=0 * pt, part_phi=0 * pt, label=[[1, 0], [0, 1]]
+        )
+    jets = read_jets(tmp_path)
+    assert (jets.counts.tolist(), jets.label.tolist()) == ([2, 1, 1] * 2, [1, 0, 1] * 2)
+    assert np.unique(jets.event, return_counts=True)[1].tolist() == [1, 2] * 2
+
+
+def test_four_vectors_are_not_taken_for_pt_y_phi(tmp_path):
+    np.savez(tmp_path / "jets.npz", X=[[[300, 200, 100, 200]]])
+    with pytest.raises(JettagError, match="jet 0 has a particle with y = 200"):
+        read_jets(tmp_path / "jets.npz")
+
+
+def test_convert_wants_labels_in_all_files_or_none(tmp_path, pythia):
+    write_parquet(tmp_path / "in" / "a.parquet", pythia[:5])
+    write_parquet(tmp_path / "in" / "b.parquet", pythia[5:9], label=None)
+    with pytest.raises(JettagError, match=r"b\.parquet: has no labels"):
+        jettag.convert(tmp_path / "in", tmp_path / "out.parquet")
+
+
+def test_score_asks_for_the_unit_of_far_harder_jets(tmp_path, pythia):
+    def scaled(jets, factor):
+        return replace(jets, particles={**jets.particles, "pt": jets.particles["pt"] * np.float32(factor)})
+
+    run = jettag.train("angularity", data={"samples": {"pythia": scaled(pythia, 0.05)}}, out=tmp_path)
+    with pytest.raises(JettagError, match=r"read\.unit"):
+        jettag.score(
+            run, write_parquet(tmp_path / "mev.parquet", scaled(pythia, 50)), tmp_path / "scores.parquet"
+        )

@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 import jettag
 from jettag import JettagError
+from jettag.cli.main import main
 from jettag.data.datasets import load_dataset
 from jettag.report.findings import findings
 from tests.data import formats
@@ -124,3 +125,60 @@ def test_pt_spectra_are_reported_and_matched(tmp_path):
         )
     assert "between pythia signal and pythia background" in remarks(False)
     assert "spectra differ" not in remarks(True)
+
+
+@pytest.mark.parametrize("numbering", ["none", "restarting"])
+def test_a_variation_is_found_without_unique_event_numbers(tmp_path, pythia, numbering):
+    def events(part):
+        return None if numbering == "none" else np.arange(len(part))
+
+    parts = [pythia[start : start + 1000] for start in (0, 1000, 2000)]
+    for index, part in enumerate(parts):
+        write_parquet(tmp_path / "pythia" / f"{index}.parquet", part, event=events(part))
+    scaled = replace(
+        parts[0], particles={**parts[0].particles, "pt": parts[0].particles["pt"] * np.float32(1.01)}
+    )
+    write_parquet(tmp_path / "scale_up.parquet", scaled, event=events(scaled))
+    dataset = load_dataset(tmp_path)
+    assert_array_equal(dataset.shifted[0].split, dataset.nominal.split[:1000])
+
+
+def test_independent_samples_that_reuse_numbers_are_no_variation(pythia):
+    halves = [
+        replace(part, event=np.arange(1500) // 2, id=np.arange(1500))
+        for part in (pythia[:1500], pythia[1500:])
+    ]
+    assert (
+        not load_dataset({"samples": dict(zip(("pythia", "other"), halves, strict=True))})
+        .shifted[0]
+        .shares_events
+    )
+
+
+def test_listed_classes_replace_stored_labels_and_may_not_overlap(tmp_path, pythia):
+    quarks, gluons = (
+        write_parquet(tmp_path / f"{label}.parquet", pythia[pythia.label == label]) for label in (1, 0)
+    )
+    jets = load_dataset({"samples": {"pythia": {"signal": gluons, "background": quarks}}}).nominal.jets
+    assert jets.counts[jets.label == 1].mean() > jets.counts[jets.label == 0].mean() + 10
+    with pytest.raises(JettagError, match="listed under two"):
+        load_dataset({"samples": {"pythia": {"signal": gluons, "background": tmp_path}}})
+
+
+def test_max_jets_of_one_class(pythia, herwig):
+    dataset = load_dataset(
+        {"samples": {"pythia": pythia, "herwig": herwig[herwig.label == 1]}, "max_jets": 601}
+    )
+    assert dataset.shifted[0].jets.id.tolist() == np.flatnonzero(herwig.label)[:601].tolist()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_samples_path_and_its_options_on_the_command_line(tmp_path, folder, herwig, order):
+    file = write_parquet(tmp_path / "other.parquet", herwig[:900], w=[[2.0, 6.0]] * 900)
+    keys = [f"data.samples.dijets={file}", "data.samples.dijets.read.weight=w[1]/w[0]"][::order]
+    main(
+        ["train", "model=multiplicity", f"data.path={folder}", f"out={tmp_path}", "data.adapt_on=null", *keys]
+    )
+    assert (
+        pq.read_table(next(tmp_path.glob("runs/*/scores/dijets.parquet")))["weight"].to_pylist() == [3] * 900
+    )

@@ -19,7 +19,7 @@ from jettag.errors import JettagError, blame
 log = logging.getLogger(__name__)
 
 Source = list[tuple[Path, int | None]]
-"""Files in order, each with the label that it gives to jets which have none."""
+"""Files in order, each with the label that the user gives to all its jets, if any."""
 
 
 def read_jets(path: Paths, max_jets: int | None = None, read: Mapping[str, Any] | None = None) -> Jets:
@@ -28,6 +28,8 @@ def read_jets(path: Paths, max_jets: int | None = None, read: Mapping[str, Any] 
     `max_jets` keeps the first jets. `read` names columns, classes and the unit where no known layout
     fits, for example `{"pt": "trk_pt", "eta": "trk_eta", "phi": "trk_phi", "unit": "MeV"}`.
     """
+    if max_jets is not None and max_jets < 1:
+        raise JettagError(f"max_jets={max_jets}: must be 1 or more")
     with closing(stream(source_of(path), Reading.parse(read or {}, "read"))) as chunks:
         parts = list(first_jets(chosen_jets(chunks, needs_labels=False), max_jets))
     if any(part.label is None for part in parts):
@@ -36,10 +38,11 @@ def read_jets(path: Paths, max_jets: int | None = None, read: Mapping[str, Any] 
 
 
 def source_of(paths: Paths, label: int | None = None) -> Source:
-    return [(file, _label_in_name(file) if label is None else label) for file in jet_files(paths)]
+    return [(file, label) for file in jet_files(paths)]
 
 
-def _label_in_name(file: Path) -> int | None:
+def label_in_name(file: Path) -> int | None:
+    """For jets that have no labels of their own."""
     for name in (file.name.lower(), file.parent.name.lower()):
         if name.startswith(("signal", "background")):
             return int(name.startswith("signal"))
@@ -51,19 +54,22 @@ def stream(
 ) -> Generator[tuple[Path, Chunk], None, None]:
     """Every jet, chunk by chunk, numbered across the files."""
     count, expected = 0, None
+    if not source:
+        raise JettagError("no files were given")
     for file, label in source:
         before = count
         for chunk in _chunks(file, reading, labels, extras):
-            jets = chunk.jets
+            if not len(jets := chunk.jets):
+                continue
             columns = [*jets.particles, *["training weights"] * jets.weight_trains_only]
             if sorted(columns) != sorted(expected := expected or columns):
                 raise JettagError(
                     f"{file}: has {', '.join(columns)}, but earlier files have {', '.join(expected)}"
                 )
             if labels and not chunk.has_events:
-                jets = replace(jets, event=jets.id + int(digest_of(file)[:15], 16))
-            if jets.label is None and label is not None:
-                jets = replace(jets, label=np.full(len(jets), label, np.int8))
+                jets = replace(jets, event=jets.event + int(digest_of(file)[:15], 16))
+            if (given := label_in_name(file) if label is None and jets.label is None else label) is not None:
+                jets = replace(jets, label=np.full(len(jets), given, np.int8))
             count += len(jets)
             yield file, replace(chunk, jets=replace(jets, id=jets.id + before))
         if count == before:
@@ -81,6 +87,10 @@ def _chunks(file: Path, reading: Reading, labels: bool, extras: Collection[str] 
             if kind == "HepMC":
                 from jettag.data.readers import hepmc
 
+                if named := [
+                    key for key in ("label", "weight", "training_weight", "event") if getattr(reading, key)
+                ]:
+                    raise JettagError(f"HepMC has no columns, so read.{named[0]} does not apply")
                 yield from (Chunk(jets, kind, has_events=True) for jets in hepmc.read(file, reading.jets))
             else:
                 from jettag.data.readers.columns import read_table
@@ -90,9 +100,8 @@ def _chunks(file: Path, reading: Reading, labels: bool, extras: Collection[str] 
                     yield from read_table(table, reading, labels, extras)
         except (JettagError, MemoryError):
             raise
-        except (
-            Exception
-        ) as error:  # each library, and each codec under it, has its own errors for a damaged file
+        # Each library, and each codec under it, has its own errors for a damaged file.
+        except Exception as error:
             detail = " ".join(str(error).split())[:200] or type(error).__name__
             raise JettagError(f"truncated, damaged or not {kind} ({detail})") from error
 
@@ -103,11 +112,15 @@ def chosen_jets(chunks: Iterable[tuple[Path, Chunk]], needs_labels: bool | None)
     With `needs_labels` None, labels are needed only if the file stores classes.
     """
     left_out = kept = 0
+    first_labelled = None
     try:
         for file, chunk in chunks:
             jets = chunk.jets
             if jets.label is None and (chunk.classes if needs_labels is None else needs_labels):
                 raise JettagError(f"{file}: {chunk.unlabelled_because}")
+            first_labelled = jets.label is not None if first_labelled is None else first_labelled
+            if needs_labels is None and first_labelled != (jets.label is not None):
+                raise JettagError(f"{file}: has {'no ' * first_labelled}labels, unlike the files before it")
             if jets.label is not None and (other := jets.label == NEITHER).any():
                 jets, left_out = jets[~other], left_out + int(other.sum())
             kept += len(jets)
@@ -120,10 +133,24 @@ def chosen_jets(chunks: Iterable[tuple[Path, Chunk]], needs_labels: bool | None)
             log.warning("%s: %d jets are neither signal nor background, and are left out", file, left_out)
 
 
-def first_jets(parts: Iterable[Jets], limit: int | None) -> Iterator[Jets]:
-    count = 0
+def first_jets(parts: Iterable[Jets], limit: int | None, both_classes: bool = False) -> Iterator[Jets]:
+    """With `both_classes`, a first half that is all one class is followed by the other, if there is any."""
+    if limit is None:
+        yield from parts
+        return
+    half, count, classes, passed_over = (limit + 1) // 2, 0, set[int](), list[Jets]()
     for part in parts:
-        yield part if limit is None else part[: limit - count]
-        count += len(part)
-        if limit is not None and count >= limit:
+        head, tail = part[: max(half - count, 0)], part[max(half - count, 0) :]
+        if both_classes and part.label is not None:
+            classes |= {*np.unique(np.asarray(head.label)).tolist()}
+        if len(classes) == 1:
+            if (room := limit - half - sum(map(len, passed_over))) > 0:
+                passed_over.append(tail[:room])
+            tail = tail[tail.label != min(classes)]
+        for jets in (head, tail[: limit - count - len(head)]):
+            count += len(jets)
+            yield jets
+        if count == limit:
             return
+    if count == half:
+        yield from passed_over

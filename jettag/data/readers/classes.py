@@ -11,6 +11,7 @@ from jettag.data.readers.layouts import Reading
 from jettag.errors import JettagError
 
 NEITHER = -1
+_TRUTHS = {"true": "1", "false": "0"}
 _CHOOSE = "choose with read.signal and read.background (data.read.* for a data set)"
 
 
@@ -60,7 +61,7 @@ def classify(chunk: Chunk, values: dict[str, Array], reading: Reading) -> Chunk:
 
 def _name(kind: float | str | bytes) -> str:
     if isinstance(kind, str | bytes):
-        return (kind.decode() if isinstance(kind, bytes) else kind).strip().lower()
+        return _TRUTHS.get(text := (kind.decode() if isinstance(kind, bytes) else kind).strip().lower(), text)
     return str(int(kind) if float(kind).is_integer() else kind)
 
 
@@ -68,4 +69,6 @@ def _among(name: str, chosen: list[str]) -> bool:
     """A choice is a class, or an inclusive range such as 15-160."""
     ranges = (re.fullmatch(r"(\d+)-(\d+)", choice) for choice in chosen)
     within = name.isdigit() and any(found and int(found[1]) <= int(name) <= int(found[2]) for found in ranges)
-    return within or name in (choice.lower().removesuffix(".0") for choice in chosen)
+    return within or name in (
+        _TRUTHS.get(text := choice.lower().removesuffix(".0"), text) for choice in chosen
+    )

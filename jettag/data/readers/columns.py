@@ -8,8 +8,9 @@ import awkward as ak
 import numpy as np
 
 from jettag.data.jets import Array, Jets, common_counts
+from jettag.data.momenta import MOMENTUM, kinematics
 from jettag.data.readers.classes import Chunk, classify
-from jettag.data.readers.layouts import MOMENTUM, Reading, recognise, terms
+from jettag.data.readers.layouts import Reading, recognise, terms
 from jettag.data.readers.tables import Rows, Table
 from jettag.errors import JettagError, blame
 
@@ -23,7 +24,8 @@ def read_table(table: Table, asked: Reading, labels: bool, extras: Collection[st
         n.removeprefix("part_"): n for n in reading.extras
     }
     particle = {key: getattr(reading, key) for key in MOMENTUM}
-    particle |= {key: column for key, column in further.items() if extras is None or key in extras}
+    # The mark keeps an extra column such as `energy` apart from the momenta.
+    particle |= {f"+{key}": column for key, column in further.items() if extras is None or key in extras}
     scalar = {
         "label": reading.label,
         "weight": reading.weight or reading.training_weight,
@@ -41,8 +43,9 @@ def read_table(table: Table, asked: Reading, labels: bool, extras: Collection[st
     for rows in table.chunks(sorted(needed)):
         if len({len(column) for column in rows.values()}) > 1:
             raise JettagError(f"the columns {', '.join(rows)} do not all have the same number of rows")
-        if "pid" in particle_terms and not asked.pid and _lacks_index(particle_terms["pid"], rows):
-            del particle_terms["pid"]
+        guessed = particle_terms.get("+pid", [])[:1] if not asked.pid and "[" in str(reading.pid) else []
+        if guessed and _lacks_index(rows[guessed[0][1]], guessed[0][2] or 0):
+            del particle_terms["+pid"]
         particles, scalars = (
             {k: _evaluate(v, rows) for k, v in t.items()} for t in (particle_terms, scalar_terms)
         )
@@ -50,28 +53,32 @@ def read_table(table: Table, asked: Reading, labels: bool, extras: Collection[st
         if first.ndim == 3:
             particles, scalars = _one_row_per_jet(particles, scalars, rows_before)
         counts, flat = _flatten(particles, jets_before)
-        if "pid" in flat and not asked.pid and (flat["pid"] != flat["pid"].round()).any():
-            del flat["pid"]  # a padded array's fourth column may hold something else
+        columns = kinematics({key: flat[key] for key in MOMENTUM if key in flat})
+        if reading.unit == "mev" and not table.in_gev:
+            columns["pt"] = columns["pt"].astype(np.float64) / 1000
+        if guessed and "+pid" in flat and not _are_ids(flat["+pid"][columns["pt"] != 0]):
+            del flat["+pid"]
         values = {key: _per_jet(key, column) for key, column in scalars.items()}
         jets = Jets.from_flat(
             counts,
-            _kinematics(flat, reading.unit),
+            columns | {key[1:]: v for key, v in flat.items() if key[0] == "+" and key[1:] not in columns},
             weight=values.get("weight"),
             event=values.get("event"),
             first_row=jets_before,
         )
-        if not reading.unit and jets.particles["pt"].sum() > _LARGEST_MEAN_PT * len(jets):
+        if not (reading.unit or table.in_gev) and jets.particles["pt"].sum() > _LARGEST_MEAN_PT * len(jets):
             raise JettagError(
                 "its jets average over 50 TeV; set read.unit=MeV, or read.unit=GeV if that is so"
             )
         jets = replace(jets, weight_trains_only="weight" in values and not reading.weight)
-        yield classify(Chunk(jets, layout, has_events="event" in values), values, reading)
+        yield classify(Chunk(jets, layout, has_events="event" in scalar_terms), values, reading)
         jets_before, rows_before = jets_before + len(jets), rows_before + row_count
 
 
-def _lacks_index(factors: list[tuple[str, str, int | None]], rows: Rows) -> bool:
-    _, name, index = factors[0]
-    return index is not None and index >= np.shape(rows[name])[-1]
+def _lacks_index(rows: Any, index: int) -> bool:
+    return index >= (
+        rows.shape[-1] if isinstance(rows, np.ndarray) else ak.max(ak.num(rows, -1), axis=None) or 0
+    )
 
 
 def _evaluate(factors: list[tuple[str, str, int | None]], rows: Rows) -> Any:
@@ -91,16 +98,27 @@ def _evaluate(factors: list[tuple[str, str, int | None]], rows: Rows) -> Any:
 
 
 def _one_row_per_jet(particles: Rows, scalars: Rows, rows_before: int) -> tuple[Rows, Rows]:
-    """A row is an event, with a list of jets."""
-    jets = ak.to_numpy(ak.num(next(iter(particles.values()))))
-    scalars = {"event": rows_before + np.arange(len(jets))} | scalars
-    return (
-        {key: ak.flatten(column, 1) for key, column in particles.items()},
-        {
-            key: ak.flatten(c) if c.ndim > 1 else c[np.repeat(np.arange(len(jets)), jets)]
-            for key, c in scalars.items()
-        },
+    """A row is an event, with a list of jets. In padded arrays, a slot without particles is no jet."""
+    lists = {key: ak.to_numpy(ak.num(c)) for key, c in (particles | scalars).items() if c.ndim > 1}
+    counts = common_counts(lists, rows_before, "event")
+    rows = np.repeat(np.arange(len(counts)), counts)
+    scalars = {"event": rows_before + np.arange(len(counts))} | scalars
+    particles, scalars = (
+        {key: _joined(column) if column.ndim > 1 else column[rows] for key, column in group.items()}
+        for group in (particles, scalars)
     )
+    if all(isinstance(column, np.ndarray) for column in particles.values()):
+        filled = _real(particles).any(axis=1)
+        return {k: v[filled] for k, v in particles.items()}, {k: v[filled] for k, v in scalars.items()}
+    return particles, scalars
+
+
+def _joined(column: Any) -> Any:
+    return column.reshape(-1, *column.shape[2:]) if isinstance(column, np.ndarray) else ak.flatten(column, 1)
+
+
+def _real(padded: Rows) -> Any:
+    return padded["pt"] != 0 if "pt" in padded else (padded["px"] != 0) | (padded["py"] != 0)
 
 
 def _flatten(particles: Rows, first_row: int) -> tuple[Array, dict[str, Array]]:
@@ -109,7 +127,7 @@ def _flatten(particles: Rows, first_row: int) -> tuple[Array, dict[str, Array]]:
             raise JettagError(f"the column for {key} must hold a list of particles per jet")
     if all(isinstance(column, np.ndarray) for column in particles.values()):
         common_counts({key: np.array(column.shape[1:]) for key, column in particles.items()}, first_row)
-        real = particles["pt"] != 0 if "pt" in particles else (particles["px"] != 0) | (particles["py"] != 0)
+        real = _real(particles)
         counts, flat = real.sum(axis=1), {key: column[real] for key, column in particles.items()}
     else:
         lengths = {key: ak.to_numpy(ak.fill_none(ak.num(column), 0)) for key, column in particles.items()}
@@ -143,18 +161,6 @@ def _per_jet(key: str, column: Any) -> Array:
     return values.reshape(len(values))
 
 
-@np.errstate(all="ignore")
-def _kinematics(flat: dict[str, Array], unit: str | None) -> dict[str, Array]:
-    """pT in GeV, rapidity and phi. With no energy or mass to go by, particles are massless."""
-    if "y" in flat and "pt" in flat:
-        pt, y, phi = flat["pt"], flat["y"], flat["phi"]
-    else:
-        p = {key: flat[key].astype(np.float64) for key in MOMENTUM if key in flat}
-        if "pt" in p:
-            pt, phi, pz = p["pt"], p["phi"], p["pt"] * np.sinh(p["eta"])
-        else:
-            pt, phi, pz = np.hypot(p["px"], p["py"]), np.arctan2(p["py"], p["px"]), p["pz"]
-        mass_squared = p["energy"] ** 2 - pt**2 - pz**2 if "energy" in p else p.get("mass", 0 * pt) ** 2
-        y = np.arcsinh(pz / np.sqrt(pt**2 + mass_squared.clip(0)))  # rounding can make it negative
-    further = {key: column for key, column in flat.items() if key not in MOMENTUM}
-    return {"pt": pt.astype(np.float64) / 1000 if unit == "mev" else pt, "y": y, "phi": phi, **further}
+def _are_ids(values: Array) -> bool:
+    """A fourth column may also hold a mass, a charge or a mask. Detected particles' ids start at 11."""
+    return bool(((values == values.round()) & (abs(values) > 10)).all())

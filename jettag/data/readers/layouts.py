@@ -6,14 +6,17 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from jettag.data.clustering import Clustering
+from jettag.data.momenta import MOMENTUM, complete_set
 from jettag.errors import JettagError
 from jettag.settings import Settings
 
-Names = Annotated[
-    list[str], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
-]
 
-MOMENTUM = ("pt", "y", "eta", "phi", "px", "py", "pz", "energy", "mass")
+def _names(value: object) -> object:
+    return value if isinstance(value, list | tuple) else re.split(r"\s*,\s*", str(value))
+
+
+Names = Annotated[list[str], BeforeValidator(_names)]
+
 OPTIONAL = ("pid", "charge", "label", "weight", "training_weight", "event")
 
 
@@ -43,9 +46,9 @@ class Reading(Settings):
     jets: Clustering = Clustering()
 
     def changed(self, other: "Reading") -> "Reading":
-        return self.model_copy(
-            update={key: getattr(other, key) for key in other.model_dump(exclude_defaults=True)}
-        )
+        """With what `other` sets explicitly, None included."""
+        mine, theirs = (reading.model_dump(exclude_unset=True) for reading in (self, other))
+        return Reading(**mine | theirs | {"jets": mine.get("jets", {}) | theirs.get("jets", {})})
 
 
 _FOUR_VECTORS = {"px": "part_px", "py": "part_py", "pz": "part_pz", "energy": "part_energy"}
@@ -108,10 +111,13 @@ def recognise(present: list[str], asked: Reading) -> tuple[str, Reading]:
     columns = {key: value for key, value in (usual | columns).items() if key not in OPTIONAL or has(value)}
     if name == "JetClass" and not (asked.signal or asked.label):
         columns |= {"signal": "label_Tbqq", "background": "label_QCD"}
+    if asked.weight and asked.training_weight:
+        raise JettagError("give read.weight or read.training_weight, not both; a product is written a*b")
+    if asked.training_weight:
+        columns.pop("weight", None)
     reading = Reading(**columns).changed(asked)
 
-    given = {key for key in MOMENTUM if getattr(reading, key)}
-    if not ({"px", "py", "pz"} <= given or ({"pt", "phi"} <= given and given & {"y", "eta"})):
+    if not complete_set([key for key in MOMENTUM if getattr(reading, key)]):
         raise JettagError(
             "no known layout fits; name the columns with read.pt, read.y or read.eta, and read.phi, "
             f"or with read.px, .py, .pz and .energy (data.read.* for a data set). It has {', '.join(present)}"

@@ -13,6 +13,8 @@ class Table(NamedTuple):
     columns: list[str]
     chunks: Callable[[Sequence[str]], Iterator[Rows]]
     """Reads the named columns and no others."""
+    in_gev: bool = False
+    """Whether jettag wrote it, so that no unit applies."""
 
 
 def row_ranges(count: int) -> Iterator[slice]:

@@ -29,10 +29,16 @@ def open_table(path: Path, tree: str | None) -> Iterator[Table]:
             shutil.copyfileobj(stack.enter_context(gzip.open(path)), source)
         file = stack.enter_context(h5py.File(source, "r"))
         items: dict[str, Any] = {}
+        if tree and tree not in file:
+            raise JettagError(f"has no group {tree}; it has {', '.join(file)}")
         (file[tree] if tree else file).visititems(items.__setitem__)
         if tree:
             items["."] = file[tree]
-        frames = {name: item for name, item in items.items() if "pandas_type" in item.attrs}
+        frames = {
+            name: item
+            for name, item in items.items()
+            if "pandas_type" in item.attrs and "meta" not in name.split("/")
+        }
         if len(frames) > 1:
             raise JettagError(f"choose a frame with read.tree; it has {', '.join(frames)}")
         datasets = {name: item for name, item in items.items() if getattr(item, "shape", ())}
@@ -63,19 +69,28 @@ def _frame(group: Any) -> Table:
     else:
         blocks = range(group.attrs["nblocks"])
         names = {f"block{i}_values": [name.decode() for name in group[f"block{i}_items"]] for i in blocks}
-        count, read = len(group["axis1"]), lambda rows: {block: group[block][rows] for block in names}
+        numeric = [block for block in names if group[block].dtype.kind != "O"]
+        count, read = len(group["axis1"]), lambda rows: {block: group[block][rows] for block in numeric}
 
     places: dict[str, dict[int, tuple[str, int]]] = defaultdict(dict)
     for block, members in names.items():
         for index, member in enumerate(members):
             slot = re.fullmatch(r"(.+)_(\d+)", member)
-            places[slot[1] if slot else member][int(slot[2]) if slot else -1] = block, index
+            if slot and f"{slot[1]}_0" in members:
+                places[slot[1]][int(slot[2])] = block, index
+            else:
+                places[member][-1] = block, index
 
     def column(stored: Any, name: str) -> Any:
         slots = [stored[b].reshape(len(stored[b]), -1)[:, i] for _, (b, i) in sorted(places[name].items())]
         return slots[0] if -1 in places[name] else np.stack(slots, axis=1)
 
     def chunks(wanted: Sequence[str]) -> Iterator[Rows]:
+        for block in {block for name in wanted for block, _ in places[name].values()}:
+            if f"meta/{block}" in group or (block in group and group[block].dtype.kind == "O"):
+                raise JettagError(
+                    "a wanted column holds pandas categories or pickled lists; save the frame as Parquet"
+                )
         for stored in map(read, row_ranges(count)):
             yield {name: column(stored, name) for name in wanted}
 

@@ -26,12 +26,12 @@ def open_table(path: Path, tree: str | None) -> Iterator[Table]:
             for batch in file.iter_batches(CHUNK_ROWS, columns=[leaves[name] for name in names]):
                 yield {name: _column(batch, name) for name in names}
 
-        yield Table(list(leaves), chunks)
+        yield Table(list(leaves), chunks, in_gev=METADATA_KEY in (file.metadata.metadata or {}))
 
 
 def _column(batch: pa.RecordBatch, name: str) -> Any:
     top, *fields = [name] if name in batch.schema.names else name.split(".")
-    column = batch[top]
+    column = batch[top].dictionary_decode() if isinstance(batch[top], pa.DictionaryArray) else batch[top]
     if isinstance(column, pa.ListArray | pa.LargeListArray) and not column.null_count:
         values = column.flatten()
         if not values.null_count and (pa.types.is_floating(values.type) or pa.types.is_integer(values.type)):
