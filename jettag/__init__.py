@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from jettag.studies.data_files import convert as convert
     from jettag.studies.data_files import download as download
     from jettag.studies.data_files import inspect as inspect
+    from jettag.studies.distillation import distill as distill
     from jettag.studies.exporting import export as export
+    from jettag.studies.gap_parts import difficulty as difficulty
     from jettag.studies.generation import generate as generate
     from jettag.studies.scoring import score as score
 
@@ -27,6 +29,8 @@ _HOMES = {
     "benchmark": "studies.benchmarking",
     "add": "studies.adding",
     "export": "studies.exporting",
+    "difficulty": "studies.gap_parts",
+    "distill": "studies.distillation",
     "convert": "studies.data_files",
     "download": "studies.data_files",
     "generate": "studies.generation",

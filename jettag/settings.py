@@ -1,5 +1,6 @@
 """Typed settings, and the YAML presets that the command line and Python calls share."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -40,9 +41,17 @@ class Settings(BaseModel):
             raise JettagError(f"{key}{given}: {cause[0].lower()}{cause[1:]}") from None
 
 
+class _Loader(yaml.SafeLoader):
+    """YAML 1.1 would read 1e-2 as text."""
+
+
+_EXPONENT = re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$")
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", _EXPONENT, "-+0123456789")
+
+
 def read_yaml(path: Path) -> Any:
     with blame(path, yaml.YAMLError):
-        return yaml.safe_load(path.read_bytes())
+        return yaml.load(path.read_bytes(), _Loader)
 
 
 def presets(group: str) -> list[str]:
@@ -57,5 +66,6 @@ def preset(group: str, name: object) -> Any:
 
 def choose(group: str, choice: Choice, default: str) -> dict[str, Any]:
     """The options of the chosen preset, with the user's changes."""
-    changes = {"name": choice} if isinstance(choice, str) else choice
-    return {**preset(group, changes.get("name", default)), **changes}
+    changes = choice if isinstance(choice, Mapping) else {"name": choice}
+    options = preset(group, changes.get("name", default))
+    return {**options, **changes, "name": options["name"]}

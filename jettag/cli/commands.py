@@ -42,19 +42,32 @@ def execute(command: str, options: dict[str, Any]) -> None:
     elif command in ("benchmark", "frontier") and not options.get("dry_run"):
         _show(outcome.comparisons, with_frontier=True)
         print(*outcome.disagreements, *(f"wrote {path}" for path in outcome.written), sep="\n")
+    elif command in ("distill", "difficulty"):
+        from jettag.report.table import rich_table
+
+        section, terminal = outcome.section, _terminal()
+        if section.table:
+            terminal.print(rich_table(section.title, section.table, section.caption), crop=False)
+        terminal.print(*section.sentences, sep="\n")
+        print(*(f"wrote {path}" for path in outcome.written), sep="\n")
     elif command == "download":
         print(*outcome, sep="\n")
     else:
         print(f"wrote {outcome}" if isinstance(outcome, Path) else outcome)
 
 
+def _terminal() -> Console:
+    terminal = Console(markup=False, highlight=False, emoji=False)
+    if not terminal.is_terminal:
+        terminal.width = 1000
+    return terminal
+
+
 def _show(comparisons: "list[Comparison]", with_frontier: bool) -> None:
     from jettag.report.findings import findings
     from jettag.report.table import terminal_table
 
-    terminal = Console(markup=False, highlight=False, emoji=False)
-    if not terminal.is_terminal:
-        terminal.width = 1000
+    terminal = _terminal()
     for comparison in comparisons:
         terminal.print(terminal_table(comparison, with_frontier), crop=False)
         terminal.print(*findings(comparison) if with_frontier else [], "", sep="\n")

@@ -22,9 +22,10 @@ from jettag.cli.commands import execute
 from jettag.errors import JettagError, unknown
 from jettag.settings import CONF, presets
 
-_OPEN_KEYS = re.compile(r"(data|read|model|recipe|launcher|logger)\.")
+_OPEN_KEYS = re.compile(r"(data|read|model|recipe|objective|launcher|logger)\.")
 _TEXT_KEYS = re.compile(
-    r"\+*(out|run|input|output|name|scores|scan|model\.(_target_|title)|data\.(path|nominal|adapt_on)"
+    r"\+*(out|run|input|output|name|scores|scan|students|teacher|objective\.(teacher|start_from)"
+    r"|model\.(_target_|title)|data\.(path|nominal|adapt_on)"
     r"|(data\.samples|data\.read|read)\.(?!(.*\.read\.)?jets\.).*)$"
 )
 _SWEEP_FLAGS = ("-m", "--multirun")
@@ -82,14 +83,16 @@ def _quoted(argument: str, sweeping: bool) -> str:
         raise JettagError(f"'{argument}' is not of the form KEY=VALUE")
     if re.fullmatch(r"\+*data\.samples\.[^.]+", key) and not value.startswith("{"):
         key += ".path"  # or a later key of this sample would replace it
+    if value == "null" and (CONF / key).is_dir():
+        raise unknown(key, value, presets(key))
     if _OPEN_KEYS.match(key):  # jettag checks these itself, as no YAML file can list them all
         key = f"++{key}"
     is_list = value.startswith("[") and value.endswith("]")
     if (
         not _TEXT_KEYS.match(key)
         or value.startswith(("'", '"'))
-        or (is_list and re.search(r"read\.|samples\.|input", key))
-        or (value == "null" and "." in key)
+        or (is_list and re.search(r"read\.|samples\.|input|teacher", key))
+        or (value == "null" and ("." in key or key == "teacher"))
         or (sweeping and "," in value)
     ):
         return f"{key}={value}" if equals else argument

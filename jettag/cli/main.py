@@ -10,6 +10,8 @@ COMMANDS = {
     "benchmark": "train a scan, score every sample, and draw the frontier",
     "train": "train one tagger; -m sweeps over comma-separated values",
     "frontier": "write the tables, figure and report from the runs under out",
+    "distill": "train students of a teacher, and judge them against their baselines",
+    "difficulty": "split the frontier's gaps into difficulty and transfer loss",
     "score": "apply a trained tagger to a file",
     "export": "write a trained tagger as ONNX, with its preprocessing",
     "add": "put scores that were made elsewhere on the frontier",

@@ -1,6 +1,7 @@
 # Example: jettag frontier max_gap=3
 out: outputs
 max_gap: null  # in percent: name the best tagger whose gap is under this
+saw_shifted: none  # or unlabelled, labelled: also admit taggers that saw shifted jets in this way
 axes: auc  # AUC against its gap; or `rejection` against the efficiency shift at a fixed cut
 efficiency: 0.5  # the fixed cut keeps this share of the nominal validation signal
 shift_of: signal  # or background: whose efficiency shift axes=rejection shows

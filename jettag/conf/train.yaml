@@ -5,6 +5,7 @@ defaults:
   - model: pfn
   - data: bundled  # bundled, bundled_top, qg, top, folder; keys data.path, .nominal, .adapt_on, .max_jets, .read
   - recipe: tuned  # tuned, paper; keys recipe.max_epochs, .train_jets, .learning_rate, .batch_size, ...
+  - objective: labels  # labels, distill (objective.teacher, .temperature), pooled (.shifted_share, .penalty)
   - logger: csv  # csv, tensorboard, other
   - _self_
 seed: 0

@@ -1,6 +1,7 @@
 """From the `data` settings to a Dataset."""
 
 import logging
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, InstanceOf, PositiveInt
+from pydantic import BeforeValidator, InstanceOf, PositiveInt
 
 from jettag.data.jets import Jets
 from jettag.data.loading import load_sample
@@ -29,7 +30,10 @@ log = logging.getLogger(__name__)
 BUNDLED = Path(__file__).parent / "bundled"
 
 # Absolute, so that a worker in another folder finds the same files.
-FullPath = Annotated[Path, AfterValidator(lambda path: as_path(path).absolute())]
+FullPath = Annotated[
+    Path,
+    BeforeValidator(lambda path: as_path(path).absolute() if isinstance(path, str | os.PathLike) else path),
+]
 PathList = Annotated[
     list[FullPath], BeforeValidator(lambda paths: paths if isinstance(paths, list | tuple) else [paths])
 ]
@@ -107,12 +111,8 @@ def load_dataset(choice: Data | Choice | Path) -> Dataset:
                 role = "shifted" if sample_name != adapt_on else "nominal" if data.public else "adapt"
                 shifted.append(Sample(sample_name, jets, TEST_SHARES[role]))
             shifted[-1].check(trains=False)
-    dataset = Dataset(
-        name,
-        nominal,
-        shifted,
-        clustering=data.read.changed(nominal_origin.read).jets.model_dump(exclude_unset=True),
-    )
+    clustering = data.read.changed(nominal_origin.read).jets.model_dump(exclude_unset=True)
+    dataset = Dataset(name, nominal, shifted, adapt_on, clustering)
     return match_pt(dataset) if data.match_pt else dataset
 
 

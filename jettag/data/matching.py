@@ -34,4 +34,9 @@ def match_pt(dataset: Dataset) -> Dataset:
             weight[members] *= factors[bins[members]]
         return replace(sample, jets=replace(sample.jets, weight=weight, weight_trains_only=False))
 
-    return replace(dataset, nominal=matched(nominal), shifted=[matched(sample) for sample in dataset.shifted])
+    return replace(
+        dataset,
+        name=f"{dataset.name}, pT matched",
+        nominal=matched(nominal),
+        shifted=[matched(sample) for sample in dataset.shifted],
+    )

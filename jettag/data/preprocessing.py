@@ -3,11 +3,10 @@
 import math
 from typing import TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from jettag.data.batch import Batch, Packed, to_device
+from jettag.data.batch import Batch, Packed
 from jettag.data.jets import Array, Jets, spans
 
 AnyBatch = TypeVar("AnyBatch", bound=Batch)
@@ -46,15 +45,6 @@ def leading(centred: AnyBatch, count: int) -> AnyBatch:
     # An irrational slope, as rounded angles tie along every rational one.
     place = (batch["dy"] + 0.6180339887 * batch["dphi"]).clamp(-7, 7)
     return batch.sorted_by(rank * 2**25 + (place * 2**21).long()).first(count)
-
-
-def rotate(centred: Packed, random: np.random.Generator) -> Packed:
-    """Turn each jet about its axis by a random angle, and mirror half of them."""
-    angle = random.uniform(-math.tau, math.tau, len(centred))
-    per_jet = np.stack([np.cos(angle), np.sin(angle), np.copysign(1, angle)])
-    cos, sin, mirror = map(centred.spread, to_device(per_jet.astype(np.float32), centred.device))
-    dy, dphi = centred["dy"], centred["dphi"] * mirror
-    return centred.with_columns(dy=cos * dy - sin * dphi, dphi=sin * dy + cos * dphi)
 
 
 def jet_kinematics(jets: Jets) -> dict[str, Array]:

@@ -74,8 +74,22 @@ class Dataset:
     name: str
     nominal: Sample
     shifted: list[Sample]
+    adapt_on: str | None = None
     clustering: dict[str, Any] = field(default_factory=dict)
     """What was set of how HepMC events become jets."""
+
+    def with_shifted(self) -> "Dataset":
+        if not self.shifted:
+            raise JettagError(f"{self.name}: a frontier needs a shifted sample beside {self.nominal.name}")
+        return self
+
+    @property
+    def adapted(self) -> Sample:
+        """The one shifted sample that training may use."""
+        for sample in self.shifted:
+            if sample.name == self.adapt_on:
+                return sample
+        raise JettagError("training on shifted jets needs data.adapt_on=SAMPLE")
 
     @property
     def samples(self) -> list[Sample]:

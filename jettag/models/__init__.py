@@ -9,7 +9,8 @@ from jettag.models.custom import Custom
 from jettag.settings import Choice, choose, preset
 
 
-def choose_model(choice: Choice) -> Model:
+def choose_model(choice: Choice | type) -> Model:
+    choice = {"_target_": choice} if isinstance(choice, type) else choice
     if (
         isinstance(choice, Mapping)
         and "_target_" in choice

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from jettag.data.batch import Packed
 from jettag.data.jets import Array
 from jettag.data.preprocessing import BLOCK_PARTICLES, AnyBatch, centre
+from jettag.errors import JettagError
 from jettag.settings import Settings
 
 Function = TypeVar("Function", bound=Callable[..., Tensor])
@@ -67,6 +68,9 @@ class Tagger(nn.Module):
 
     def calibrate(self, prepared: Packed) -> None:
         """Fix any constants from training jets, before the first step."""
+
+    def set_dropout(self, rate: float) -> None:
+        raise JettagError("recipe.dropout applies to the DNN, PFN, EFN and ParT only")
 
     def solve(self, blocks: Iterable[Packed], label: Array, weight: Array) -> None:
         """The whole fit of a model that is not `trainable`: it takes no recipe and no seed."""

@@ -6,10 +6,11 @@ import sys
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 from unittest.mock import patch
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 from xxhash import xxh3_64_hexdigest
 
@@ -72,7 +73,7 @@ class Custom(Model):
     """Set if the class was named by an import path, and not by its file."""
     arguments: dict[str, Any] = {}  # noqa: RUF012
     inputs: Literal["padded", "packed"] = "padded"
-    columns: list[str] = ["z", "dy", "dphi"]  # noqa: RUF012
+    columns: Annotated[list[str], Field(min_length=1)] = ["z", "dy", "dphi"]  # noqa: RUF012
     title: str | None = None
 
     @classmethod
@@ -98,6 +99,8 @@ class Custom(Model):
                 {"name": "custom", "source_digest": digest, "arguments": arguments} | place | own, "model"
             )
             inspect.signature(model._class()).bind(**arguments)
+            with blame(f"with inputs={model.inputs}, forward", TypeError):
+                inspect.signature(model._class().forward).bind(*range(4 if model.inputs == "packed" else 3))
         return model
 
     @property
@@ -120,6 +123,9 @@ class Custom(Model):
     def _class(self) -> type[nn.Module]:
         if not self.is_in(self.file):
             raise JettagError(f"{self.file} has changed since this run was planned")
+        main = sys.modules["__main__"]
+        if self.module_name == "__main__" and self.is_in(Path(getattr(main, "__file__", ""))):
+            return cast(type[nn.Module], getattr(main, self.class_name))  # importing would rerun the script
         # Its own name keeps an edited file apart from the version that Python has imported before.
         package = (self.module_name or "").rpartition(".")[0]
         name = f"{package}.jettag_{self.source_digest}".lstrip(".")

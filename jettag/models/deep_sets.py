@@ -1,6 +1,6 @@
 """Particle-flow and energy-flow networks (arXiv:1810.05165)."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, cast
 
 import torch
 from pydantic import Field
@@ -31,6 +31,9 @@ class DeepSets(Tagger):
         self.f = classifier(latent, width, width, width, undecided=rich_inputs)
         self.register_buffer("pooled_scale", torch.ones(()))
         self.piece_particles = _PIECE_ACTIVATIONS / (2 * width + latent)
+
+    def set_dropout(self, rate: float) -> None:
+        cast(ReluStack, self.f[0]).drop = rate
 
     def calibrate(self, prepared: Packed) -> None:
         self.inputs.calibrate(prepared)

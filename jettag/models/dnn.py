@@ -1,6 +1,6 @@
 """A dense network on the particles in falling pT."""
 
-from typing import Annotated, Self
+from typing import Annotated, Self, cast
 
 from pydantic import Field
 from torch import Tensor
@@ -11,7 +11,7 @@ from jettag.data.preprocessing import AnyBatch, centre, leading
 from jettag.models.base import Model, Tagger
 from jettag.models.deep_sets import Width
 from jettag.models.inputs import ParticleInputs
-from jettag.models.layers import classifier
+from jettag.models.layers import ReluStack, classifier
 
 QUARK_GLUON_SLOTS, TOP_SLOTS = 148, 200
 
@@ -25,6 +25,9 @@ class SlotNetwork(Tagger):
 
     def prepare(self, raw: AnyBatch) -> AnyBatch:
         return leading(centre(raw).without("y", "phi"), self.slots).without("pt")
+
+    def set_dropout(self, rate: float) -> None:
+        cast(ReluStack, self.dense[0]).drop = rate
 
     def calibrate(self, prepared: Packed) -> None:
         self.inputs.calibrate(prepared)

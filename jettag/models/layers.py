@@ -49,7 +49,7 @@ class ReluStack(nn.Module):
 
     def __init__(self, *sizes: int) -> None:
         super().__init__()
-        self.layers = nn.ModuleList()
+        self.layers, self.drop = nn.ModuleList(), 0.0
         for inputs, outputs in pairwise(sizes):
             layer = Dense(inputs, outputs)
             nn.init.kaiming_uniform_(layer.weight, nonlinearity="relu")
@@ -58,7 +58,7 @@ class ReluStack(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         for layer in self.layers:
-            x = layer(x).relu_()
+            x = dropout(layer(x).relu_(), self.drop * self.training)
         return x
 
 

@@ -1,12 +1,14 @@
 """Results on the very same nominal and shifted jets: only these share a frontier."""
 
-import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import compress
+from operator import attrgetter
+from typing import get_args
 
 import numpy as np
 from joblib import cpu_count
@@ -17,8 +19,10 @@ from jettag.progress import progress
 from jettag.report.performance import SampleJets
 from jettag.report.results import Result, ResultReader
 from jettag.report.view import View
-from jettag.runs.folder import Run
+from jettag.runs.folder import Run, SawShifted
 from jettag.stats import Estimate
+from jettag.stats.lines import Verdict, beats
+from jettag.training.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +44,7 @@ class Comparison:
     @property
     def title(self) -> str:
         tested = f", tested on {self.shifted.name}" if self.shifted else ""
-        return f"{self.results[0].run.config.data}: trained on {self.nominal.name}{tested}{self.mark}"
+        return f"{(self.shifted or self.nominal).data}: trained on {self.nominal.name}{tested}{self.mark}"
 
     def point(self, result: Result, part: str = "test") -> tuple[Estimate, Estimate]:
         return result.parts(part)[0][self.view.merit], result.gap(self.view.moved, part)
@@ -55,38 +59,62 @@ class Comparison:
         return [result for result in self.results if result.learned and placed(result)]
 
     @cached_property
+    def admitted(self) -> list[Result]:
+        """The contenders that have seen no more of shifted jets than the view allows."""
+        ways = get_args(SawShifted)
+        return [
+            r
+            for r in self.contenders
+            if r.run.config.saw_shifted in ways[: ways.index(self.view.saw_shifted) + 1]
+        ]
+
+    def front_of(self, results: list[Result]) -> list[Result]:
+        """Chosen on validation jets, so that its test figures are not flattered."""
+        points = np.reshape([self.point(result, "validation") for result in results], (-1, 2, 2))
+        return list(compress(results, stats.pareto_front(*points[:, :, 0].T)))
+
+    @cached_property
     def chosen(self) -> list[Result]:
-        """The frontier, chosen on validation jets so that its test figures are not flattered."""
-        points = np.reshape([self.point(result, "validation") for result in self.contenders], (-1, 2, 2))
-        on_front = stats.pareto_front(*points[:, :, 0].T)
-        return [result for result, on in zip(self.contenders, on_front, strict=True) if on]
+        return self.front_of(self.admitted)
+
+    @property
+    def shared_events(self) -> tuple[stats.Events, stats.Events] | None:
+        if self.shifted and self.shifted.scored.shares_events:
+            return self.nominal.test.events, self.shifted.test.events
+        return None
+
+    def tradeoff_of(self, results: list[Result]) -> stats.Tradeoff:
+        return self.tradeoff.only([self.contenders.index(result) for result in results])
+
+    def beats(self, repeats: list[Result], curve: list[Result], factor: float = 1) -> Verdict:
+        """Whether one method's seeds lie under the straight lines between some other taggers."""
+        others = range(len(repeats), len(repeats) + len(curve))
+        return beats(
+            self.tradeoff_of(repeats + curve), [(own, others) for own in range(len(repeats))], factor
+        )
 
     @cached_property
     def tradeoff(self) -> stats.Tradeoff:
         """Of the contenders, on test jets."""
-        assert self.shifted
         view, nominal = self.view, [result.nominal.test.measured for result in self.contenders]
         moved = [measured[view.moved] for measured in nominal]
         return stats.Tradeoff.of(
             moved if view.merit == view.moved else [measured[view.merit] for measured in nominal],
             moved,
             [result.shifted.test.measured[view.moved] for result in self.contenders if result.shifted],
-            (self.nominal.test.events, self.shifted.test.events)
-            if self.shifted.scored.shares_events
-            else None,
+            self.shared_events,
         )
 
     @cached_property
     def frontier_probability(self) -> dict[Result, float]:
-        shares = self.tradeoff.frontier_probability().tolist() if self.contenders else []
-        return dict(zip(self.contenders, shares, strict=True))
+        shares = self.tradeoff_of(self.admitted).frontier_probability().tolist() if self.admitted else []
+        return dict(zip(self.admitted, shares, strict=True))
 
     @cached_property
     def hypervolume(self) -> Estimate | None:
-        if self.view.axes != "auc" or not self.contenders:
+        if self.view.axes != "auc" or not self.chosen:
             return None
-        chosen = np.array([result in self.chosen for result in self.contenders])
-        return self.tradeoff.hypervolume(chosen, self.view.largest_gap)
+        return self.tradeoff_of(self.chosen).hypervolume(self.view.largest_gap)
 
     def best_within(self, max_gap: float) -> Result | None:
         """By validation jets."""
@@ -96,9 +124,10 @@ class Comparison:
     @cached_property
     def repeats(self) -> dict[Result, list[Result]]:
         """For each run, those that have learned and differ from it in their seed at most."""
-        groups = defaultdict(list)
+        groups, kept = defaultdict(list), {"label", "model", "model_version", "recipe", "objective"}
         keys = {
-            r: json.dumps([r.run.config.model, r.run.config.recipe], sort_keys=True) for r in self.results
+            r: r.run.hash if r.run.config.seed is None else r.run.config.model_dump_json(include=kept)
+            for r in self.results
         }
         for result in self.results:
             if result.learned:
@@ -118,7 +147,10 @@ class Comparison:
     def names(self) -> dict[Result, str]:
         """Each run's label, with as much more as tells it from the others."""
         names = {result: result.run.config.label for result in self.results}
-        for detail in (_training_size, _recipe, _seed, lambda run: run.path.name.rsplit("-", 1)[-1]):
+        keys = (key for key in Recipe.model_fields if key not in ("name", "train_jets", "compile"))
+        options = [partial(_recipe_option, key) for key in keys]
+        details: list[Callable[[Run], str]] = [_training_size, _recipe, *options, _seed, attrgetter("hash")]
+        for detail in details:
             variants = defaultdict(set)
             for result, name in names.items():
                 variants[name].add(detail(result.run))
@@ -134,6 +166,10 @@ def _training_size(run: Run) -> str:
 
 def _recipe(run: Run) -> str:
     return str((run.config.recipe or {}).get("name", ""))
+
+
+def _recipe_option(key: str, run: Run) -> str:
+    return f"{key}={run.config.recipe.get(key)}" if run.config.recipe else ""
 
 
 def _seed(run: Run) -> str:

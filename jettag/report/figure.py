@@ -2,6 +2,9 @@
 
 import math
 import textwrap
+from collections.abc import Callable
+from itertools import product
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,16 +28,22 @@ FAMILY_STYLES = {  # name, colour, and the marker in matplotlib and in plotly
 }
 
 
+_FILLS: dict[str, Any] = {"none": "full", "unlabelled": "left", "labelled": "none"}
+
+
 def frontier_figure(comparisons: list[Comparison]) -> Figure:
-    """A panel per comparison."""
+    return panels(comparisons, draw_panel)
+
+
+def panels(comparisons: list[Comparison], draw: Callable[[Axes, Comparison], None]) -> Figure:
     columns = min(len(comparisons), 2)
     rows = math.ceil(len(comparisons) / columns)
     figure = Figure(figsize=(7.2 * columns, 6.4 * rows), layout="constrained")
     for index, comparison in enumerate(comparisons, start=1):
-        _draw_panel(figure.add_subplot(rows, columns, index), comparison)
+        draw(figure.add_subplot(rows, columns, index), comparison)
     entries = {h.get_label(): h for axes in figure.axes for h in axes.get_legend_handles_labels()[0]}
     if entries:
-        ncols = 3 if columns == 1 else 8
+        ncols = 3 if columns == 1 else 6
         figure.legend(handles=[*entries.values()], loc="outside lower center", ncols=ncols, fontsize=10)
     return figure
 
@@ -46,7 +55,7 @@ def axis_titles(comparison: Comparison) -> tuple[str, str]:
     return f"{merit} on {comparison.nominal.name} test jets", f"{gap} [%]"
 
 
-def _draw_panel(axes: Axes, comparison: Comparison) -> None:
+def draw_panel(axes: Axes, comparison: Comparison) -> None:
     contenders, (x_title, y_title) = comparison.contenders, axis_titles(comparison)
     left_out = len(comparison.results) - len(contenders)
     note = f"\n{left_out} not shown: see results.csv" if left_out else ""
@@ -58,14 +67,17 @@ def _draw_panel(axes: Axes, comparison: Comparison) -> None:
         [comparison.point(r) for r in contenders], (1, 2, 0)
     )
     families = np.array([result.run.config.model["name"] for result in contenders])
-    for family, (name, colour, marker, _) in FAMILY_STYLES.items():
-        if (own := families == family).any():
+    ways = np.array([result.run.config.saw_shifted for result in contenders])
+    for (way, fill), (family, (name, colour, marker, _)) in product(_FILLS.items(), FAMILY_STYLES.items()):
+        if (own := (families == family) & (ways == way)).any():
             folded = [np.minimum(gap_error, gap)[own], gap_error[own]]
-            bars = {"xerr": merit_error[own], "yerr": folded, "elinewidth": 0.7}
-            axes.errorbar(merit[own], gap[own], fmt=marker, color=colour, label=name, **bars)
+            bars = {"xerr": merit_error[own], "yerr": folded, "elinewidth": 0.7, "fillstyle": fill}
+            label = name if way == "none" else f"{name}, saw {way} shifted jets"
+            axes.errorbar(merit[own], gap[own], fmt=marker, color=colour, label=label, **bars)
     if comparison.view.max_gap:
         axes.axhline(comparison.view.max_gap, color="black", linestyle=":", linewidth=1, label="max_gap")
-    _shade_excluded(axes, merit, gap)
+    if any(admitted := [result in comparison.admitted for result in contenders]):
+        _shade_excluded(axes, merit[admitted], gap[admitted])
     chosen = [result in comparison.chosen for result in contenders]
     axes.plot(merit[chosen], gap[chosen], "ko", ms=14, mfc="none", label="Frontier on validation jets")
     if any(few := [bool(result.run.config.train_jets) for result in contenders]):

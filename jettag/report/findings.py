@@ -24,9 +24,10 @@ def findings(comparison: Comparison) -> list[str]:
     sentences = [_within_limit(comparison, view.max_gap)] if view.max_gap else []
     # Along a frontier, merit and gap rise together.
     by_merit = sorted(comparison.chosen, key=lambda result: comparison.point(result, "validation")[0].value)
-    strongest = f"The strongest tagger is {_quote(comparison, by_merit[-1])}"
-    steadiest = f"; the most resilient is {_quote(comparison, by_merit[0])}" if len(by_merit) > 1 else ""
-    sentences.append(f"{strongest}{steadiest}.")
+    gaps = [comparison.point(result)[1].value for result in (by_merit[0], by_merit[-1])]
+    steadiest = f"; the most resilient is {_quote(comparison, by_merit[0])}" if gaps[0] < gaps[1] else ""
+    strongest = _quote(comparison, by_merit[-1])
+    sentences.append(f"The strongest tagger, chosen on validation jets, is {strongest}{steadiest}.")
     if comparison.hypervolume:
         sentences.append(
             f"The frontier holds {len(by_merit)} of {len(comparison.results)} taggers. Its hypervolume above "
@@ -50,7 +51,9 @@ def _within_limit(comparison: Comparison, max_gap: float) -> str:
     limit = f"{comparison.view.gap_words} under {max_gap:g} %"
     if (best := comparison.best_within(max_gap)) is None:
         return f"No tagger keeps its {limit} on validation jets."
-    within, leading = comparison.tradeoff.limit_probabilities(comparison.contenders.index(best), max_gap)
+    within, leading = comparison.tradeoff_of(comparison.admitted).limit_probabilities(
+        comparison.admitted.index(best), max_gap
+    )
     return (
         f"The best tagger with its {limit} on validation jets is {_quote(comparison, best)} (run "
         f"{best.run.path.name}). On test jets it is under the limit with probability {within:.2f}, "

@@ -14,17 +14,16 @@ from jettag.report.figure import FAMILY_STYLES, axis_titles
 from jettag.report.findings import findings
 from jettag.report.performance import CURVE_EFFICIENCIES, Performance
 from jettag.report.results import Result
+from jettag.report.sections import Section
 from jettag.report.table import CAPTION, cells
 from jettag.stats import pareto_front
 
 
-def render_page(comparisons: list[Comparison], notes: list[str]) -> str:
+def render_page(comparisons: list[Comparison], notes: list[str], sections: list[Section]) -> str:
     templates = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
     templates.policies["json.dumps_kwargs"] = {"allow_nan": False}
     runs = [result.run for comparison in comparisons for result in comparison.results]
-    samples = {
-        (c.results[0].run.config.data, s): None for c in comparisons for s in (c.nominal, c.shifted) if s
-    }
+    samples = {(s.data, s): None for c in comparisons for s in (c.nominal, c.shifted) if s}
     content = {
         "comparisons": [_comparison(comparison) for comparison in comparisons],
         "families": {
@@ -35,6 +34,7 @@ def render_page(comparisons: list[Comparison], notes: list[str]) -> str:
     return templates.get_template("report.html").render(
         content=_plain(content),
         notes=notes,
+        sections=sections,
         caption=CAPTION,
         samples=samples,
         versions=sorted({", ".join(f"{k} {v}" for k, v in run.config.versions.items()) for run in runs}),
@@ -43,7 +43,7 @@ def render_page(comparisons: list[Comparison], notes: list[str]) -> str:
 
 
 def _comparison(comparison: Comparison) -> dict[str, Any]:
-    points = np.reshape([comparison.point(result) for result in comparison.contenders], (-1, 4))
+    points = np.reshape([comparison.point(result) for result in comparison.admitted], (-1, 4))
     return {
         "title": comparison.title,
         "samples": [sample and sample.name for sample in (comparison.nominal, comparison.shifted)],
@@ -73,7 +73,8 @@ def _tagger(comparison: Comparison, result: Result, row: dict[str, str]) -> dict
         "run": result.run.path.name,
         "family": config.model["name"],
         "cells": list((row | more).items()),
-        "point": comparison.point(result) if result in comparison.frontier_probability else None,
+        "point": comparison.point(result) if result in comparison.contenders else None,
+        "sawShifted": config.saw_shifted,
         "chosen": result in comparison.chosen,
         "scoreEdges": result.nominal.score_edges,
         "samples": [_sample(performance) for performance in (result.nominal, result.shifted) if performance],

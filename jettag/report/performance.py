@@ -23,8 +23,10 @@ _SCORE_BINS = 30
 class SampleJets:
     """What all runs on one sample share."""
 
-    def __init__(self, name: str, jets: pa.Table, view: View, nominal: "SampleJets | None") -> None:
-        self.name, self.scored = name, scored_by(jets.schema)
+    def __init__(
+        self, data: str, name: str, jets: pa.Table, view: View, nominal: "SampleJets | None"
+    ) -> None:
+        self.data, self.name, self.scored = data, name, scored_by(jets.schema)
         self.validation, self.test = HeldOut.of(jets, "validation"), HeldOut.of(jets, "test")
         self.pt_edges: list[float] = (
             nominal.pt_edges if nominal else _pt_edges(self.validation.pt, view.pt_bins)
@@ -60,12 +62,14 @@ class Figures:
         }
         return cls(jets, {name: measured.estimate for name, measured in figures.items()}, kept)
 
+    def covariance(self, shifted: "Figures", name: str, shares_events: bool) -> float:
+        if not (shares_events and name in self.measured and name in shifted.measured):
+            return 0
+        here, there = self.jets.events.shared_with(shifted.jets.events)
+        return float(self.measured[name].influence[here] @ shifted.measured[name].influence[there])
+
     def signed_gap(self, shifted: "Figures", name: str, shares_events: bool) -> Estimate:
-        covariance = 0.0
-        if shares_events and name in self.measured and name in shifted.measured:
-            here, there = self.jets.events.shared_with(shifted.jets.events)
-            covariance = float(self.measured[name].influence[here] @ shifted.measured[name].influence[there])
-        return stats.signed_gap(self[name], shifted[name], covariance)
+        return stats.signed_gap(self[name], shifted[name], self.covariance(shifted, name, shares_events))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 from jettag.report.performance import CLASSES, Figures, Performance, SampleJets
 from jettag.report.view import View, rejection_name
 from jettag.runs.folder import Run
-from jettag.runs.scores import read_jet_table, read_logits, read_scored
+from jettag.runs.scores import nominal_file, read_jet_table, read_logits, read_names, read_scored
 from jettag.stats import Estimate
 from jettag.stats.estimate import UNDEFINED
 
@@ -74,14 +74,14 @@ class ResultReader:
         self._samples: dict[Any, SampleJets] = {}
 
     def __call__(self, run: Run) -> list[Result]:
-        nominal_file = run.scores_file(run.config.trained_on[0].sample)
-        nominal_jets = self._jets(nominal_file, None)
-        others = {file: self._jets(file, nominal_jets) for file in run.scores_files if file != nominal_file}
+        own = nominal_file(run)
+        nominal_jets = self._jets(own, None)
+        others = {file: self._jets(file, nominal_jets) for file in run.scores_files if file != own}
         others = {
             file: jets for file, jets in others.items() if jets.scored.digest != nominal_jets.scored.digest
         }
         any_shared = any(jets.scored.shares_events for jets in others.values())
-        nominal = Performance.of(nominal_jets, read_logits(nominal_file), self._view, None, any_shared)
+        nominal = Performance.of(nominal_jets, read_logits(own), self._view, None, any_shared)
         shifted = [
             Performance.of(j, read_logits(file), self._view, nominal, any_shared)
             for file, j in others.items()
@@ -89,8 +89,8 @@ class ResultReader:
         return [Result(run, nominal, performance) for performance in shifted] or [Result(run, nominal, None)]
 
     def _jets(self, file: Path, nominal: SampleJets | None) -> SampleJets:
-        key = read_scored(file), nominal and (file.stem, nominal)
+        key = read_scored(file), nominal and (read_names(file)[1], nominal)
         with self._lock:
             if key not in self._samples:
-                self._samples[key] = SampleJets(file.stem, read_jet_table(file), self._view, nominal)
+                self._samples[key] = SampleJets(*read_names(file), read_jet_table(file), self._view, nominal)
             return self._samples[key]

@@ -11,7 +11,7 @@ from jettag.stats import Estimate
 Row = dict[str, Any]
 
 
-def _flat(columns: Mapping[str, Any]) -> Row:
+def flat(columns: Mapping[str, Any]) -> Row:
     row: Row = {}
     for name, value in columns.items():
         row |= (
@@ -29,7 +29,7 @@ def result_rows(comparison: Comparison) -> Iterator[Row]:
     for result in comparison.results:
         config, manifest = result.run.config, result.run.manifest
         auc_spread, gap_spread = comparison.seed_spread(result)
-        yield _flat(
+        yield flat(
             {
                 "run": result.run.path.name,
                 "tagger": comparison.names[result],
@@ -37,6 +37,8 @@ def result_rows(comparison: Comparison) -> Iterator[Row]:
                 "shifted": shifted and shifted.name,
                 "parameters": manifest.parameters,
                 "status": manifest.status,
+                "saw_shifted": config.saw_shifted,
+                "axes": comparison.view.axes,
                 "on_frontier": result in comparison.chosen,
                 "p_on_frontier": comparison.frontier_probability.get(result),
                 **result.columns(comparison.view),
@@ -48,9 +50,9 @@ def result_rows(comparison: Comparison) -> Iterator[Row]:
                 "threshold": result.nominal.cut.threshold,
                 "recipe": config.recipe and config.recipe["name"],
                 "seed": config.seed,
-                "data": config.data,
+                "data": (shifted or comparison.nominal).data,
                 "trained_on": " ".join(seen.sample for seen in config.trained_on),
-                "training_jets": config.trained_on[0].jets,
+                "training_jets": sum(seen.jets or 0 for seen in config.trained_on) or None,
                 "nominal_digest": comparison.nominal.scored.digest,
                 "shifted_digest": shifted and shifted.scored.digest,
             }
@@ -62,7 +64,10 @@ def difference_rows(comparison: Comparison) -> Iterator[Row]:
     if not comparison.contenders or not comparison.shifted:
         return
     tradeoff, view = comparison.tradeoff, comparison.view
-    figures = {view.merit: tradeoff.merit_differences(), "gap_percent": tradeoff.gap_differences()}
+    figures = {
+        view.merit: tradeoff.merit_differences(),
+        "gap_percent" if view.axes == "auc" else f"{view.shift_of}_shift_size": tradeoff.gap_differences(),
+    }
     names = [result.run.path.name for result in comparison.contenders]
     for lower, higher in combinations(range(len(names)), 2):
         row: Row = {"run": names[higher], "other": names[lower], "shifted": comparison.shifted.name}
@@ -77,4 +82,4 @@ def pt_rows(comparison: Comparison) -> Iterator[Row]:
     for result in comparison.results:
         for index, (low, high) in enumerate(pairwise(comparison.nominal.pt_edges)):
             place = {"run": result.run.path.name, "shifted": comparison.shifted and comparison.shifted.name}
-            yield _flat(place | {"pt_from": low, "pt_to": high} | result.columns(comparison.view, index))
+            yield flat(place | {"pt_from": low, "pt_to": high} | result.columns(comparison.view, index))

@@ -37,6 +37,8 @@ def cells(comparison: Comparison, with_frontier: bool = True) -> list[dict[str, 
         if any(len(repeats) > 1 for repeats in comparison.repeats.values()):
             auc, gap = comparison.seed_spread(result)
             row["seed spread: AUC, gap"] = "" if math.isnan(auc) else f"{auc:.4f}, {gap:.2f}"
+        if any(other.run.config.saw_shifted != "none" for other in comparison.results):
+            row["saw shifted"] = result.run.config.saw_shifted
         status = result.run.manifest.status
         if with_frontier:
             probability = comparison.frontier_probability.get(result)
@@ -53,24 +55,19 @@ def _text(estimate: Estimate, spec: str) -> str:
 
 
 def terminal_table(comparison: Comparison, with_frontier: bool) -> Table:
-    rows = cells(comparison, with_frontier)
     caption = CAPTION if with_frontier else CAPTION.split(" The")[0]
+    return rich_table(comparison.title, cells(comparison, with_frontier), caption)
+
+
+def rich_table(title: str, rows: list[dict[str, str]], caption: str) -> Table:
+    """Only the first column gives way on a narrow terminal."""
     table = Table(
-        title=Text(comparison.title),
-        caption=caption,
-        box=box.SIMPLE_HEAD,
-        pad_edge=False,
-        collapse_padding=True,
+        title=Text(title), caption=caption, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True
     )
-    for heading in rows[0]:
-        width = max(len(row[heading]) for row in rows)
-        fixed = heading != "tagger"
-        table.add_column(
-            Text(heading),
-            justify="right" if fixed else "left",
-            min_width=width if fixed else None,
-            overflow="fold",
-        )
+    first, *others = rows[0]
+    table.add_column(Text(first), overflow="fold", min_width=12)
+    for heading in others:
+        table.add_column(Text(heading), justify="right", min_width=max(len(row[heading]) for row in rows))
     for row in rows:
         table.add_row(*map(Text, row.values()))
     return table

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveFloat
 
+from jettag.runs.folder import SawShifted
 from jettag.settings import CONF, Settings, read_yaml
 
 
@@ -12,9 +13,15 @@ class View(Settings):
     axes: Literal["auc", "rejection"]
     efficiency: Annotated[float, Field(gt=0, lt=1)]
     shift_of: Literal["signal", "background"]
+    saw_shifted: SawShifted
     max_gap: PositiveFloat | None
     largest_gap: PositiveFloat
-    pt_bins: Annotated[int, Field(ge=1, le=50)] | Annotated[list[float], Field(min_length=2, max_length=51)]
+    pt_bins: (
+        Annotated[int, Field(ge=1, le=50)]
+        | Annotated[
+            list[Annotated[float, Field(ge=0, allow_inf_nan=True)]], Field(min_length=2, max_length=51)
+        ]
+    )
 
     @property
     def efficiencies(self) -> list[float]:

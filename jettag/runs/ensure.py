@@ -14,17 +14,17 @@ from filelock import FileLock, Timeout
 from safetensors.torch import save
 
 from jettag.data.samples import Dataset, Sample
-from jettag.data.splits import TRAIN
 from jettag.errors import blame
 from jettag.files import write_bytes, write_csv
 from jettag.models.base import Tagger
 from jettag.models.custom import Custom
-from jettag.runs.folder import Config, Manifest, Run, TrainedOn
+from jettag.runs.folder import Config, Manifest, Run
 from jettag.runs.held_out import judge
-from jettag.runs.scores import Scored, jet_table, read_logits, read_scored, write_scores
+from jettag.runs.scores import Scored, jet_table, make_room, read_logits, read_scored, write_scores
 from jettag.runs.spec import RunSpec
+from jettag.runs.teachers import sources_of, starting_weights
 from jettag.runs.trained import TrainedTagger, restore
-from jettag.training.fit import fit_feature, fit_network
+from jettag.training.fit import Course, fit_feature, fit_network
 from jettag.training.state import Epoch, snapshot
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,9 @@ def ensure_run(
     """Train and score whatever is missing. A finished run is only read."""
     run = folder_of(spec, out)
     if state_of(run, dataset) == "done":
-        return run
+        if run.config.label != spec.label:  # a user's model has a new title
+            run.write(run.config.model_copy(update={"label": spec.label}))
+        return Run(run.path)
     with _locked(run):
         if not run.done:
             started = time.perf_counter()
@@ -62,7 +64,7 @@ def ensure_run(
                 train_elsewhere()
             _finish(run, dataset, device, *fit_into(run, spec, dataset, device, logger), started)
         elif unscored := _unscored(run, dataset):
-            _score(run, restore(run, spec.model, device), unscored)
+            _score(run, restore(run, spec.model, device), dataset, unscored)
     return run
 
 
@@ -89,10 +91,12 @@ def _unscored(run: Run, dataset: Dataset) -> list[Sample]:
     ]
 
 
-def _score(run: Run, tagger: TrainedTagger, samples: list[Sample]) -> None:
+def _score(run: Run, tagger: TrainedTagger, dataset: Dataset, samples: list[Sample]) -> None:
     for sample in samples:
         with blame(sample.name):
-            write_scores(run.scores_file(sample.name), jet_table(sample), tagger.score(sample.jets))
+            logits = tagger.score(sample.jets)
+        make_room(run, sample, dataset.name)
+        write_scores(run.scores_file(sample.name), jet_table(sample, dataset.name), logits)
 
 
 def _note(run: Run, line: str) -> None:
@@ -116,23 +120,29 @@ def fit_into(
         _note(run, ", ".join(f"{key} {value:.5g}" for key, value in epoch._asdict().items()))
 
     logger = logger and {"save_dir": str(run.path / "logs"), **logger}
-    return fit_network(
-        spec.model, spec.recipe, spec.seed, dataset.nominal, device, run.checkpoint_file, report, logger, rank
+    objective = spec.objective
+    course = Course(
+        spec.model,
+        spec.recipe,
+        spec.seed,
+        sources_of(objective, dataset),
+        objective,
+        starting_weights(objective),
     )
+    return fit_network(course, device, run.checkpoint_file, report, logger, rank)
 
 
 def _describe(run: Run, spec: RunSpec, dataset: Dataset) -> None:
-    nominal = dataset.nominal
-    jets = (spec.recipe and spec.recipe.train_jets) or len(nominal.rows(TRAIN))
     config = Config(
-        label=spec.model.label,
+        label=spec.label,
         model=spec.model.model_dump(mode="json"),
         model_version=spec.model.version,
         recipe=spec.recipe.model_dump() if spec.recipe else None,
+        objective=spec.objective.identity,
         seed=spec.seed,
         data=dataset.name,
         clustering=dataset.clustering,
-        trained_on=[TrainedOn(sample=nominal.name, digest=spec.data_digest, jets=jets, labelled=True)],
+        trained_on=spec.trained_on,
         versions={package: version(package) for package in ("jettag", "torch", "lightning", "numpy")},
     )
     run.write(config)
@@ -147,8 +157,10 @@ def _finish(
     if history:
         write_csv(run.path / "history.csv", [epoch._asdict() for epoch in history])
     write_bytes(run.weights_file, save(snapshot(tagger)))
-    _score(run, TrainedTagger(tagger, device), dataset.samples)
-    status, auc = judge(jet_table(dataset.nominal), read_logits(run.scores_file(dataset.nominal.name)))
+    _score(run, TrainedTagger(tagger, device), dataset, dataset.samples)
+    status, auc = judge(
+        jet_table(dataset.nominal, dataset.name), read_logits(run.scores_file(dataset.nominal.name))
+    )
     if history and history[-1].diverged:
         status = "diverged"
     _note(

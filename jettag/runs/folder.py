@@ -15,6 +15,7 @@ FORMAT = 1
 HASH_LENGTH = 12
 
 Status = Literal["ok", "diverged", "failed to learn"]
+SawShifted = Literal["none", "unlabelled", "labelled"]
 Record = TypeVar("Record", bound=BaseModel)
 
 
@@ -32,11 +33,22 @@ class Config(BaseModel):
     model: dict[str, Any]
     model_version: int
     recipe: dict[str, Any] | None
+    objective: dict[str, Any] = {}
     seed: int | None
     data: str
     clustering: dict[str, Any] = {}
     trained_on: list[TrainedOn]
     versions: dict[str, str]
+
+    @property
+    def saw_shifted(self) -> SawShifted:
+        return (
+            "none"
+            if len(self.trained_on) == 1
+            else "labelled"
+            if self.trained_on[1].labelled
+            else "unlabelled"
+        )
 
     @property
     def train_jets(self) -> int | None:
@@ -64,6 +76,10 @@ class Run:
 
     def __fspath__(self) -> str:
         return str(self.path)
+
+    @property
+    def hash(self) -> str:
+        return self.path.name.rsplit("-", 1)[-1]
 
     @property
     def done(self) -> bool:

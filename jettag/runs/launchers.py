@@ -11,9 +11,9 @@ from joblib import Parallel, cpu_count, delayed
 from pydantic import PositiveInt
 
 from jettag.data.samples import Dataset
-from jettag.errors import blame, needs_extra
+from jettag.errors import JettagError, blame, needs_extra
 from jettag.runs.jobs import Job, cause_of
-from jettag.settings import Choice, Settings, choose
+from jettag.settings import Choice, Settings, choose, preset
 
 Outcomes = Iterator[tuple[Job, str | None]]
 
@@ -47,11 +47,14 @@ class Launcher(Settings):
         except (
             BrokenProcessPool
         ):  # a killed worker takes the pool along; alone, each job shows if it was the cause
-            for job in left.values():
+            remaining = list(left.values())
+            for job in remaining[: 2 * workers]:  # as many as joblib hands out ahead
                 try:
                     yield job, Parallel(2)([delayed(job.attempt)()])[0]
                 except BrokenProcessPool:
                     yield job, "its process was killed, perhaps for want of memory"
+            if rest := remaining[2 * workers :]:
+                yield from self._joblib(rest)
 
     def _slurm(self, jobs: list[Job]) -> Outcomes:
         with needs_extra("cluster"):
@@ -128,4 +131,7 @@ def _with_threads(jobs: list[Job], default: int) -> list[Job]:
 
 
 def choose_launcher(choice: Choice) -> Launcher:
-    return Launcher.parse(choose("launcher", choice, "serial"), "launcher")
+    options = choose("launcher", choice, "serial")
+    for key in options.keys() - preset("launcher", options["name"]):
+        raise JettagError(f"launcher={options['name']} has no key launcher.{key}")
+    return Launcher.parse(options, "launcher")

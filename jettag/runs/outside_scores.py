@@ -14,6 +14,7 @@ from jettag.data.jets import Array
 from jettag.errors import JettagError, blame
 
 COLUMNS = {"sample": pa.string(), "jet_id": pa.int64(), "logit": pa.float64()}
+_NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
 
 
 def read_outside_scores(file: Path) -> dict[str, tuple[Array, Array]]:
@@ -41,6 +42,10 @@ def _plain(name: str) -> str:
 def _typed(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
     if column.null_count:
         raise JettagError(f"{name} is empty in data row {pc.index(column.is_null(), True).as_py() + 1}")
+    if name != "sample" and pa.types.is_string(column.type):
+        column = pc.replace_substring(column, "\N{MINUS SIGN}", "-")
+        if (bad := pc.index(pc.match_substring_regex(column, _NUMBER, ignore_case=True), False).as_py()) >= 0:
+            raise JettagError(f"{name} is {column[bad].as_py()!r} in data row {bad + 1}, not a number")
     with blame(name, pa.ArrowException):
         return (column.cast(pa.float64()) if name == "jet_id" else column).cast(COLUMNS[name])
 

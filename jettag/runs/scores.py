@@ -1,6 +1,7 @@
 """The per-jet scores of one run on one sample. Every table and figure is drawn from these files."""
 
 import json
+import logging
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ from jettag.data.samples import Sample
 from jettag.data.splits import SPLITS
 from jettag.errors import blame
 from jettag.files import atomic
+from jettag.runs.folder import Run
+
+log = logging.getLogger(__name__)
 
 _KEY = b"jettag"
 _DAMAGED = "damaged; delete it and repeat the command that made it"
@@ -30,7 +34,7 @@ class Scored(NamedTuple):
         return cls(sample.jets.digest, sample.test_share, sample.shares_events)
 
 
-def jet_table(sample: Sample) -> pa.Table:
+def jet_table(sample: Sample, data: str) -> pa.Table:
     """Every column of a scores file but the logit."""
     jets = sample.jets
     columns = {
@@ -41,7 +45,8 @@ def jet_table(sample: Sample) -> pa.Table:
         "weight": jets.statistics_weight,
         **sample.kinematics,
     }
-    return pa.table(columns, metadata={_KEY: json.dumps(Scored.of(sample)._asdict())})
+    metadata = {_KEY: json.dumps(Scored.of(sample)._asdict()), "sample": sample.name, "data": data}
+    return pa.table(columns, metadata=metadata)
 
 
 def write_scores(path: Path, jets: pa.Table, logits: Array) -> None:
@@ -57,6 +62,38 @@ def scored_by(schema: pa.Schema) -> Scored:
 def read_scored(path: Path) -> Scored:
     with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError, KeyError, ValidationError):
         return scored_by(pq.read_schema(path))
+
+
+def read_names(path: Path) -> tuple[str, str]:
+    """Those of the data set and of the sample."""
+    with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError, KeyError):
+        metadata = pq.read_schema(path).metadata or {}
+        return metadata[b"data"].decode(), metadata[b"sample"].decode()
+
+
+def nominal_file(run: Run) -> Path:
+    """By its digest, as another sample may since have taken its name."""
+    seen = run.config.trained_on[0]
+    files = sorted(run.scores_files, key=lambda file: file != run.scores_file(seen.sample))
+    return next(
+        (file for file in files if read_scored(file).digest == seen.digest), run.scores_file(seen.sample)
+    )
+
+
+def make_room(run: Run, sample: Sample, data: str) -> None:
+    """Other scores under this name are set aside if they are another data set's, or the nominal ones."""
+
+    def aside(scored: Scored) -> Path:
+        return run.scores_file(f"{sample.name}.{scored.digest[:12]}")
+
+    if (file := run.scores_file(sample.name)).exists() and (
+        old := read_scored(file)
+    ).digest != sample.jets.digest:
+        if read_names(file)[0] != data or old.digest == run.config.trained_on[0].digest:
+            file.replace(aside(old))
+        else:
+            log.info("%s: the %s jets have changed, so they are scored anew", run.config.label, sample.name)
+    aside(Scored.of(sample)).unlink(missing_ok=True)
 
 
 def read_jet_table(path: Path) -> pa.Table:

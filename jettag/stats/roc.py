@@ -134,7 +134,10 @@ class Roc:
         return self._measured(value, (self._class(label), influence))
 
     def rejection(self, efficiency: float) -> Measured:
-        """1 / background efficiency, infinite if none passes. The error includes that of placing the cut."""
+        """1 / background efficiency. The error includes that of placing the cut.
+
+        If no jet passes, it is what one passing jet would give, with an error as large: a lower limit.
+        """
         signal, background, cut = self._class(1), self._class(0), self.cut(efficiency)
         passed, on_background = background.passing(cut)
         step = min(efficiency / 2, 1 - efficiency, 0.5 * len(signal.scores) ** -0.25)
@@ -142,7 +145,13 @@ class Roc:
         on_signal = signal.passing(cut)[1] * ((low - high) / (2 * step) if step else 0)
         influence = self._measured(passed, (signal, on_signal), (background, on_background)).influence
         if passed <= 0:
-            return Measured(math.inf, np.full_like(influence, math.inf))
+            count = (
+                len(background.scores)
+                if background.weights is None
+                else 1 / np.square(background.weights).sum()
+            )
+            last = np.arange(len(background.scores)) == len(background.scores) - 1
+            return self._measured(float(count), (background, -float(count) * last))
         return Measured(1 / passed, influence / -(passed**2))
 
     def curve(self, efficiencies: Sequence[float]) -> list[float]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from jettag.stats.estimate import Array, Estimate, Events, Measured, covariance
 from jettag.stats.pareto import hypervolume, pareto_front
+from jettag.stats.resilience import gap
 
 DRAWS = 2000
 
@@ -47,6 +48,17 @@ class Tradeoff:
         values = np.array([[measured.value for measured in side] for side in (merit, nominal, shifted)])
         return cls(values, joint[np.ix_(index, index)])
 
+    def only(self, taggers: Sequence[int]) -> "Tradeoff":
+        index = (np.arange(3)[:, None] * len(self.merit) + taggers).ravel()
+        return Tradeoff(self.values[:, taggers], self.covariance[np.ix_(index, index)])
+
+    def point(self, tagger: int) -> tuple[Estimate, Estimate]:
+        one = self.only([tagger])
+        merit, nominal, shifted = map(
+            Estimate, one.values[:, 0].tolist(), np.sqrt(one.covariance.diagonal()).tolist()
+        )
+        return merit, gap(nominal, shifted, one.covariance[1, 2])
+
     @property
     def merit(self) -> Array:
         return self.values[0]  # type: ignore[no-any-return]
@@ -70,12 +82,9 @@ class Tradeoff:
         share: Array = np.mean([pareto_front(*draw) for draw in zip(*self.draws, strict=True)], axis=0)
         return share
 
-    def hypervolume(self, chosen: Array, largest_gap: float) -> Estimate:
-        drawn = [
-            hypervolume(merit[chosen], gap[chosen], largest_gap)
-            for merit, gap in zip(*self.draws, strict=True)
-        ]
-        return Estimate(hypervolume(self.merit[chosen], self.gap[chosen], largest_gap), float(np.std(drawn)))
+    def hypervolume(self, largest_gap: float) -> Estimate:
+        drawn = [hypervolume(*draw, largest_gap) for draw in zip(*self.draws, strict=True)]
+        return Estimate(hypervolume(self.merit, self.gap, largest_gap), float(np.std(drawn)))
 
     def limit_probabilities(self, tagger: int, max_gap: float) -> tuple[float, float]:
         """That its gap is under the limit, and that it also has the highest merit of all that are."""

@@ -13,7 +13,15 @@ from jettag.files import PathLike, as_path
 from jettag.runs.folder import Config, Manifest, Run, TrainedOn, finished_runs, folder_name
 from jettag.runs.held_out import judge
 from jettag.runs.outside_scores import in_jet_order, read_outside_scores
-from jettag.runs.scores import jet_table, read_jet_table, read_scored, scored_by, write_scores
+from jettag.runs.scores import (
+    jet_table,
+    nominal_file,
+    read_jet_table,
+    read_names,
+    read_scored,
+    scored_by,
+    write_scores,
+)
 from jettag.settings import Choice
 
 log = logging.getLogger(__name__)
@@ -32,6 +40,7 @@ def add(name: str, scores: PathLike, *, data: Choice | Path | None = None, out: 
         for sample in by_name:
             if sample not in samples:
                 raise JettagError(f"unknown sample '{sample}'; choices: {', '.join(samples)}")
+        for sample in by_name:
             with blame(sample):
                 logits[sample] = in_jet_order(samples[sample], *given[sample])
         if nominal not in given or len(given) < min(len(samples), 2):
@@ -46,9 +55,11 @@ def add(name: str, scores: PathLike, *, data: Choice | Path | None = None, out: 
         state.update(f"{sample} {scored_by(samples[sample].schema)}".encode() + values.tobytes())
     run = Run(folder / "runs" / folder_name(f"added {name}", state.hexdigest()))
     if not run.done:
-        seen = TrainedOn(
-            sample=nominal, digest=scored_by(samples[nominal].schema).digest, jets=None, labelled=True
-        )
+        digest = scored_by(samples[nominal].schema).digest
+        for other in finished_runs(folder):
+            if (other.config.model.get("title"), other.config.trained_on[0].digest) == (str(name), digest):
+                raise JettagError(f"name={name} is taken; choose another, or delete {other.path}")
+        seen = TrainedOn(sample=nominal, digest=digest, jets=None, labelled=True)
         untrained = {
             "model_version": 1,
             "recipe": None,
@@ -75,10 +86,10 @@ def _samples(data: Choice | Path | None, out: Path) -> tuple[str, dict[str, pa.T
     """The data set's name and samples, the nominal one first."""
     if data is not None or not (runs := finished_runs(out)):
         dataset = load_dataset(choose_data(data or "bundled"))
-        return dataset.name, {sample.name: jet_table(sample) for sample in dataset.samples}
-    nominal = runs[0].config.trained_on[0].sample
-    files = {(file.stem, read_scored(file)): file for run in runs for file in run.scores_files}
-    by_name = {nominal: runs[0].scores_file(nominal)} | {name: file for (name, _), file in files.items()}
+        return dataset.name, {sample.name: jet_table(sample, dataset.name) for sample in dataset.samples}
+    files = {(read_names(file)[1], read_scored(file)): file for run in runs for file in run.scores_files}
+    nominal = nominal_file(runs[0])
+    by_name = {read_names(nominal)[1]: nominal} | {name: file for (name, _), file in files.items()}
     if len(by_name) < len(files) or len({run.config.trained_on[0].digest for run in runs}) > 1:
         raise JettagError(
             f"{out} holds runs on several data sets; say with data= which these scores belong to"

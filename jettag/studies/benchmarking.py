@@ -15,8 +15,9 @@ from jettag.runs.launchers import choose_launcher
 from jettag.runs.spec import RunSpec
 from jettag.settings import Choice
 from jettag.studies.comparison import Frontier, frontier
-from jettag.studies.planning import Plan, choose_machine, raise_failures
-from jettag.studies.scans import MAX_RUNS, Scan, expand_scan, is_preset
+from jettag.studies.planning import Plan, choose_machine, raise_failures, repeated
+from jettag.studies.scans import Scan, expand_scan, is_preset
+from jettag.training.objective import choose_objective
 from jettag.training.recipe import choose_recipe
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ def train(
     *,
     data: Choice | Path = "bundled",
     recipe: Choice = "tuned",
+    objective: Choice = "labels",
     seed: int = 0,
     out: PathLike = "outputs",
     device: str = "auto",
@@ -41,7 +43,13 @@ def train(
     )
     tagger, training, source = choose_model(model), choose_recipe(recipe), choose_data(data)
     dataset = load_dataset(source)
-    (job,) = Plan.of([RunSpec.plan(tagger, training, seed, dataset)], source, dataset, out, machine).jobs
+    (job,) = Plan.of(
+        [RunSpec.plan(tagger, training, seed, dataset, choose_objective(objective))],
+        source,
+        dataset,
+        out,
+        machine,
+    ).jobs
     return Run(as_path(out) / "runs" / job.do(dataset).path.name)
 
 
@@ -71,19 +79,15 @@ def benchmark(
         expand_scan(scan, choose_recipe(recipe)),
         choose_data(data),
     )
-    if type(seeds) is not int or not 1 <= seeds <= MAX_RUNS // len(entries):
-        raise JettagError(f"seeds={seeds}: must be a whole number from 1 to {MAX_RUNS // len(entries)}")
     if type(dry_run) is not bool:
         raise JettagError(f"dry_run={dry_run}: must be true or false")
-    dataset = load_dataset(source)
-    if not dataset.shifted:
-        raise JettagError(f"{dataset.name}: a frontier needs a shifted sample beside {dataset.nominal.name}")
+    dataset = load_dataset(source).with_shifted()
     if is_preset(scan):
         entries = [entry for entry in entries if _applies(entry[0], dataset)]
-    first = [RunSpec.plan(model, training, seed, dataset) for model, training in entries]
-    plan = Plan.of(
-        (spec.repeat(index) for index in range(seeds) for spec in first), source, dataset, out, machine
-    )
+    first = [
+        RunSpec.plan(model, training, seed, dataset, objective) for model, training, objective in entries
+    ]
+    plan = Plan.of(repeated(first, seeds), source, dataset, out, machine)
     if dry_run:
         return plan
     if failures := plan.carry_out(engine):

@@ -4,14 +4,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from jettag.data.samples import Dataset
 from jettag.errors import JettagError
 from jettag.files import PathLike, as_path, write_bytes, write_csv
 from jettag.report.comparison import Comparison, compare
 from jettag.report.findings import disagreements
+from jettag.report.sections import read_sections
 from jettag.report.sheets import Row, difference_rows, pt_rows, result_rows
 from jettag.report.table import latex_table
 from jettag.report.view import choose_view
 from jettag.runs.folder import finished_runs
+from jettag.runs.scores import Scored
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,27 @@ class Frontier:
     """Those of results.csv."""
     disagreements: list[str]
     written: list[Path]
+
+
+def comparisons_on(dataset: Dataset, out: PathLike, shifted: str | None = None) -> list[Comparison]:
+    """Those under `out` that are of these very jets, and have an AUC on both sides."""
+    wanted = {
+        (Scored.of(dataset.nominal), s.name, Scored.of(s))
+        for s in dataset.shifted
+        if shifted in (None, s.name)
+    }
+    runs = [
+        run
+        for run in finished_runs(as_path(out))
+        if run.config.trained_on[0].digest == dataset.nominal.jets.digest
+    ]
+    return [
+        c
+        for c in compare(runs, choose_view({}))
+        if c.shifted
+        and (c.nominal.scored, c.shifted.name, c.shifted.scored) in wanted
+        and np.ptp(c.shifted.test.label)
+    ]
 
 
 def frontier(out: PathLike = "outputs", **view: Any) -> Frontier:
@@ -49,6 +75,9 @@ def frontier(out: PathLike = "outputs", **view: Any) -> Frontier:
         write_csv(folder / name, rows)
     write_bytes(folder / "results.tex", "\n".join(map(latex_table, comparisons)).encode())
     save_figure(lambda: frontier_figure(drawn), [folder / "frontier.png", folder / "frontier.pdf"])
-    write_bytes(folder / "report.html", render_page(list(dict.fromkeys(drawn + comparisons)), notes).encode())
+    write_bytes(
+        folder / "report.html",
+        render_page(list(dict.fromkeys(drawn + comparisons)), notes, read_sections(folder)).encode(),
+    )
     names = [*tables, "results.tex", "frontier.png", "frontier.pdf", "report.html"]
     return Frontier(comparisons, tables["results.csv"], notes, [folder / name for name in names])

@@ -12,10 +12,12 @@ from jettag.errors import JettagError
 from jettag.files import PathLike, as_path
 from jettag.progress import progress
 from jettag.runs.ensure import state_of
+from jettag.runs.folder import Run
 from jettag.runs.jobs import Job
 from jettag.runs.launchers import Launcher
 from jettag.runs.spec import RunSpec
 from jettag.settings import Choice, choose
+from jettag.studies.scans import MAX_RUNS
 from jettag.training.devices import choose_device
 from jettag.training.machine import Machine
 
@@ -61,9 +63,20 @@ class Plan:
                     failures[job.run.path.name] = failure
                     log.error("%s: failed: %s", job.run.path.name, failure)
                 elif launcher.name != "serial":
-                    log.info("%s: %s", job.spec.model.label, job.run.manifest.status)
+                    log.info("%s: %s", job.spec.label, job.run.manifest.status)
                 advance(1)
         return failures
+
+    def finish(self, launcher: Launcher) -> list[Run]:
+        raise_failures(self.carry_out(launcher), len(self.jobs))
+        return [job.run for job in self.jobs]
+
+
+def repeated(specs: list[RunSpec], seeds: int) -> list[RunSpec]:
+    most = MAX_RUNS // max(len(specs), 1)
+    if type(seeds) is not int or not 1 <= seeds <= most:
+        raise JettagError(f"seeds={seeds}: must be a whole number from 1 to {most}")
+    return [spec.repeat(index) for index in range(seeds) for spec in specs]
 
 
 def _is_left(job: Job, dataset: Dataset) -> bool:

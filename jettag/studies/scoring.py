@@ -16,7 +16,7 @@ from jettag.errors import JettagError, blame
 from jettag.files import PathLike, as_path, atomic, with_suffix
 from jettag.progress import progress
 from jettag.runs.folder import Run
-from jettag.runs.scores import typical_pt
+from jettag.runs.scores import nominal_file, typical_pt
 from jettag.runs.trained import load_tagger
 from jettag.training.scoring import score_jets
 
@@ -40,7 +40,7 @@ def score(
     stored = Run(as_path(run))
     reading = Reading.parse({"jets": stored.config.clustering}).changed(Reading.parse(read or {}, "read"))
     chunks = stream(source_of(input), reading, labels=False, extras=tagger.module.extras)
-    nominal_scores = stored.scores_file(stored.config.trained_on[0].sample)
+    nominal_scores = nominal_file(stored)
     largest_pt = (
         _UNIT_FACTOR * typical_pt(nominal_scores)
         if nominal_scores.exists() and not reading.unit

@@ -2,33 +2,43 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor
 
+from jettag.data.augmentation import rotate, smear
 from jettag.data.batch import Packed, to_device
-from jettag.data.preprocessing import rotate
 from jettag.training.feed import Feed, block_particles
 from jettag.training.recipe import Recipe
 
 
 class TrainingBatch(NamedTuple):
     jets: Packed
-    label: Tensor
-    weight: Tensor
+    targets: dict[str, Tensor]
+
+    def between(self, start: int, stop: int) -> "TrainingBatch":
+        return TrainingBatch(
+            self.jets.between(start, stop), {k: v[start:stop] for k, v in self.targets.items()}
+        )
 
     def part(self, rank: int, ranks: int) -> "TrainingBatch":
         """One process's jets, weighted so that the mean of all parts' mean losses is this batch's."""
-        size = len(self.label)
+        size = len(self.jets)
         start, stop = size * rank // ranks, size * (rank + 1) // ranks
-        rows = slice(start, max(stop, start + 1))  # with too few jets, one stands in at weight 0
-        weight = self.weight[rows] * (ranks * (stop - start) / size)
-        return TrainingBatch(self.jets.between(rows.start, rows.stop), self.label[rows], weight)
+        part = self.between(start, max(stop, start + 1))  # with too few jets, one stands in at weight 0
+        part.targets["weight"] = part.targets["weight"] * (ranks * (stop - start) / size)
+        return part
+
+
+def _starts(jets: int, size: int) -> range:
+    """A lone last jet joins the batch before it, as batch statistics need two."""
+    return range(0, max(jets - 1, 1) if size > 1 else jets, size)
 
 
 def batches_per_epoch(feed: Feed, recipe: Recipe) -> int:
-    return math.ceil(len(feed) / recipe.batch_size)
+    return len(_starts(len(feed), recipe.batch_size))
 
 
 def epoch_batches(feed: Feed, recipe: Recipe, random: np.random.Generator) -> Iterator[TrainingBatch]:
@@ -36,12 +46,14 @@ def epoch_batches(feed: Feed, recipe: Recipe, random: np.random.Generator) -> It
     size = recipe.batch_size
     block_jets = size * math.ceil(block_particles(feed.device) / feed.mean_particles / size)
     order = random.permutation(len(feed))
-    for positions in np.split(order, range(block_jets, len(order), block_jets)):
-        block = feed.take(positions)
+    for positions in np.split(order, _starts(len(order), block_jets)[1:]):
+        jets = feed.take(positions)
         if recipe.rotate:
-            block = rotate(block, random)
-        label = to_device(feed.label[positions].astype(np.float32), feed.device)
-        weight = to_device(feed.weight[positions], feed.device)
-        for start in range(0, len(block), size):
-            stop = min(start + size, len(block))
-            yield TrainingBatch(block.between(start, stop), label[start:stop], weight[start:stop])
+            jets = rotate(jets, random)
+        if recipe.smear:
+            jets = smear(jets, recipe.smear, random)
+        block = TrainingBatch(
+            jets, {k: to_device(v[positions], feed.device) for k, v in feed.targets.items()}
+        )
+        for start, stop in pairwise([*_starts(len(jets), size), len(jets)]):
+            yield block.between(start, stop)

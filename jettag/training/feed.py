@@ -10,6 +10,7 @@ from jettag.data.jets import Array, Jets, offsets_of, spans
 from jettag.data.preprocessing import BLOCK_PARTICLES
 from jettag.models.base import Tagger
 from jettag.training.devices import reuse_freed_memory
+from jettag.training.lessons import Lesson
 
 _HOST_BYTES = 2e9
 _BYTES_PER_PARTICLE = 32  # up to four columns, held twice while the blocks are joined
@@ -31,15 +32,11 @@ def prepared(tagger: Tagger, jets: Jets, device: torch.device) -> Iterator[Packe
 class Feed:
     """Some rows of a sample. They are prepared once if they fit on the device, and at each use if not."""
 
-    def __init__(
-        self, tagger: Tagger, jets: Jets, rows: Array, device: torch.device, reused: bool = True
-    ) -> None:
+    def __init__(self, tagger: Tagger, lesson: Lesson, device: torch.device, reused: bool = True) -> None:
         reuse_freed_memory()
+        jets, rows = lesson.jets, lesson.rows
         self._tagger, self._jets, self._rows = tagger, jets.keeping(tagger.extras), rows
-        self.device = device
-        self.label = np.asarray(jets.label)[rows]
-        weight = jets.weight[rows]
-        self.weight = (weight / weight.mean()).astype(np.float32)
+        self.device, self.targets = device, lesson.targets
         offsets = offsets_of(jets.counts[rows])
         self.mean_particles = max(offsets[-1] / len(rows), 1)
         self._spans = spans(offsets, block_particles(device))

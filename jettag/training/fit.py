@@ -1,17 +1,21 @@
 """From a model's settings to a trained tagger."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from jettag.data.samples import Sample
 from jettag.data.splits import TRAIN, VALIDATION
 from jettag.errors import JettagError
 from jettag.models.base import Model, Tagger
 from jettag.training.feed import Feed
+from jettag.training.lessons import Source, lesson
+from jettag.training.objective import Objective
 from jettag.training.optimizers import make_optimizers
 from jettag.training.recipe import Recipe
 from jettag.training.state import Epoch, TrainingState, snapshot
@@ -19,20 +23,29 @@ from jettag.training.state import Epoch, TrainingState, snapshot
 _CALIBRATION_JETS = 10_000
 
 
+@dataclass(frozen=True)
+class Course:
+    """All that decides a network's weights."""
+
+    model: Model
+    recipe: Recipe
+    seed: int
+    sources: list[Source]
+    objective: Objective = field(default_factory=Objective)
+    starting_weights: dict[str, Tensor] | None = None
+
+
 def fit_feature(model: Model, sample: Sample, device: torch.device) -> Tagger:
     """Fit a model that needs no gradient steps, on the training jets."""
     with torch.random.fork_rng(devices=[]):
         tagger = model.build(rich_inputs=False).to(device)
-    jets = Feed(tagger, sample.jets, sample.rows(TRAIN), device, reused=False)
-    tagger.solve(jets.in_order(), jets.label, jets.weight)
+    jets = Feed(tagger, lesson([Source(sample)], TRAIN, Objective()), device, reused=False)
+    tagger.solve(jets.in_order(), jets.targets["label"], jets.targets["weight"])
     return tagger
 
 
 def fit_network(
-    model: Model,
-    recipe: Recipe,
-    seed: int,
-    sample: Sample,
+    course: Course,
     device: torch.device,
     checkpoint: Path,
     report: Callable[[Epoch], None] = lambda epoch: None,
@@ -42,21 +55,24 @@ def fit_network(
     """Train, from the checkpoint if there is one. The tagger ends with its best validation weights."""
     from jettag.training.loop import Training
 
-    rows = sample.rows(TRAIN)
-    if (wanted := recipe.train_jets or len(rows)) < len(
-        rows
-    ):  # evenly spaced, as files may be sorted by class
-        rows = rows[np.arange(wanted) * len(rows) // wanted]
-    if (np.bincount(sample.label[rows], sample.jets.weight[rows], minlength=2) <= 0).any():
-        raise JettagError(f"recipe.train_jets={recipe.train_jets} leaves one class without training jets")
+    recipe, objective = course.recipe, course.objective
     with torch.random.fork_rng(devices=[] if device.type == "cpu" else [device]):
-        torch.manual_seed(seed)
-        tagger = model.build(recipe.rich_inputs).to(device)
-        training_jets = Feed(tagger, sample.jets, rows, device)
-        validation_jets = Feed(tagger, sample.jets, sample.rows(VALIDATION), device)
-        tagger.calibrate(training_jets.take(np.arange(0, len(rows), len(rows) // _CALIBRATION_JETS + 1)))
+        torch.manual_seed(course.seed)
+        tagger = course.model.build(recipe.rich_inputs).to(device)
         if not list(tagger.parameters()):
-            raise JettagError(f"{model.label} has no parameters to train")
+            raise JettagError(f"{course.model.label} has no parameters to train")
+        if recipe.dropout is not None:
+            tagger.set_dropout(recipe.dropout)
+        training, validation = (
+            Feed(tagger, lesson(course.sources, split, objective, recipe.train_jets), device)
+            for split in (TRAIN, VALIDATION)
+        )
+        if course.starting_weights:
+            tagger.load_state_dict(course.starting_weights)
+        else:
+            tagger.calibrate(
+                training.take(np.arange(0, len(training), len(training) // _CALIBRATION_JETS + 1))
+            )
         state = TrainingState(tagger, make_optimizers(tagger, recipe), snapshot(tagger))
         if checkpoint.exists():
             state.load(checkpoint)
@@ -66,8 +82,7 @@ def fit_network(
                 state.save(checkpoint)
                 report(epoch)
 
-        Training(tagger, state, (training_jets, validation_jets), recipe, seed, after_epoch).run(
-            logger, rank[1]
-        )
+        loop = Training(tagger, state, (training, validation), recipe, objective, course.seed, after_epoch)
+        loop.run(logger, rank[1])
     tagger.load_state_dict(state.best_weights)
     return tagger, state.history

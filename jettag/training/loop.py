@@ -17,7 +17,6 @@ from lightning.pytorch import LightningModule, Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from lightning.pytorch.utilities.exceptions import SIGTERMException
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
 from jettag import stats
 from jettag.errors import blame
@@ -25,6 +24,7 @@ from jettag.models.base import Tagger
 from jettag.progress import progress
 from jettag.training.batching import TrainingBatch, batches_per_epoch, epoch_batches
 from jettag.training.feed import Feed
+from jettag.training.objective import Objective
 from jettag.training.recipe import Recipe
 from jettag.training.scoring import logits_of, pieces
 from jettag.training.state import Epoch, TrainingState
@@ -53,6 +53,7 @@ class Training(LightningModule):
         state: TrainingState,
         feeds: tuple[Feed, Feed],
         recipe: Recipe,
+        objective: Objective,
         seed: int,
         after_epoch: Callable[[Epoch], None],
     ) -> None:
@@ -61,7 +62,7 @@ class Training(LightningModule):
         self.tagger, self.state, self.recipe, self.seed = tagger, state, recipe, seed
         self.training_jets, self.validation_jets = feeds
         self.steps = batches_per_epoch(self.training_jets, recipe)
-        self.after_epoch = after_epoch
+        self.objective, self.after_epoch = objective, after_epoch
         self.advance: Callable[[float], None]
 
     @property
@@ -99,11 +100,11 @@ class Training(LightningModule):
             torch.compiler.cudagraph_mark_step_begin()
         bf16, ranks = self.recipe.precision == "bf16", self.trainer.world_size
         if ranks == 1:
-            self.loss_sum += accumulate_gradient(self.tagger, batch, bf16)
+            self.loss_sum += accumulate_gradient(self.tagger, batch, self.objective, bf16)
         else:
             part = batch.part(self.global_rank, ranks)
-            loss = accumulate_gradient(self.tagger, part, bf16, self.manual_backward)
-            self.loss_sum += loss * len(batch.label) / len(part.label)
+            loss = accumulate_gradient(self.tagger, part, self.objective, bf16, self.manual_backward)
+            self.loss_sum += loss * len(batch.jets) / len(part.jets)
         for optimizer in self.state.optimizers:
             optimizer.step()
         self.advance(1)
@@ -113,9 +114,11 @@ class Training(LightningModule):
         logits = logits_of(self.tagger, jets.in_order())
         loss = auc = math.nan
         if np.isfinite(logits).all():
-            margins = np.where(jets.label, logits, -logits).astype(np.float64)
-            loss = float(np.average(np.logaddexp(0, -margins), weights=jets.weight))
-            auc = stats.auc(jets.label, logits, jets.weight).value
+            targets = {name: torch.from_numpy(values).double() for name, values in jets.targets.items()}
+            loss = float(self.objective.loss(torch.from_numpy(logits).double(), targets, len(logits)))
+            shifted = jets.targets.get("shifted", np.zeros(len(logits)))
+            own = shifted == shifted[0]  # the first sample's jets
+            auc = stats.auc(jets.targets["label"][own], logits[own], jets.targets["weight"][own]).value
         training_loss = float(self.trainer.strategy.reduce(self.loss_sum)) / len(self.training_jets)
         epoch = Epoch(
             len(self.state.history) + 1, training_loss, loss, auc, time.perf_counter() - self.started
@@ -138,7 +141,7 @@ class Training(LightningModule):
             trainer = Trainer(
                 accelerator=device.type,
                 devices=ranks if device.type == "cpu" or ranks > 1 else [device.index],
-                strategy="ddp" if ranks > 1 else "auto",
+                strategy="ddp_find_unused_parameters_true" if ranks > 1 else "auto",
                 max_epochs=self.recipe.max_epochs - done,
                 logger=_logger(**logger) if logger else False,
                 enable_checkpointing=False,
@@ -168,21 +171,26 @@ def _logger(_target_: str, **options: Any) -> Any:
 
 
 def accumulate_gradient(
-    tagger: Tagger, batch: TrainingBatch, bf16: bool = False, backward: Callable[[Tensor], None] | None = None
+    tagger: Tagger,
+    batch: TrainingBatch,
+    objective: Objective,
+    bf16: bool = False,
+    backward: Callable[[Tensor], None] | None = None,
 ) -> Tensor:
     """Add the gradient of the batch's mean loss, and return the summed loss.
 
-    It goes piece by piece, unless `backward` is given: that talks to other processes, and is called once.
+    It goes piece by piece, unless a penalty couples the jets, or `backward` talks to other processes.
     """
-    share = batch.weight / len(batch.weight)
-    losses = []
-    for rows, jets in batch.jets.pieces(math.inf) if backward else pieces(tagger, batch.jets):
+    size, losses = len(batch.jets), []
+    for rows, jets in (
+        batch.jets.pieces(math.inf) if backward or objective.penalty else pieces(tagger, batch.jets)
+    ):
         with torch.autocast(jets.device.type, torch.bfloat16, enabled=bf16):
             logits = tagger(jets).float()
-        loss = binary_cross_entropy_with_logits(logits, batch.label[rows], share[rows], reduction="sum")
+        loss = objective.loss(logits, {name: values[rows] for name, values in batch.targets.items()}, size)
         (backward or Tensor.backward)(loss)
         losses.append(loss.detach())
-    return torch.stack(losses).sum() * len(share)
+    return torch.stack(losses).sum() * size
 
 
 @contextmanager

@@ -1,9 +1,9 @@
 """How a network is trained."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from jettag.settings import Choice, Settings, choose
 
@@ -21,9 +21,17 @@ class Recipe(Settings):
     weight_decay: NonNegativeFloat = 0
     rich_inputs: bool = False
     rotate: bool = False
+    dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
+    smear: NonNegativeFloat = 0
     train_jets: PositiveInt | None = None
     precision: Literal["float32", "bf16"] = "float32"
     compile: bool = False
+
+    @property
+    def label(self) -> str:
+        """The options that change what kind of tagger it gives."""
+        shown = self.model_dump(exclude_defaults=True, include={"dropout", "smear"})
+        return " ".join(f"{key}={value:g}" for key, value in shown.items())
 
     def rate_at(self, progress: float) -> float:
         """The learning rate when the given share of `max_epochs` is done."""

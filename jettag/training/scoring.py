@@ -13,7 +13,7 @@ from jettag.models.base import Tagger
 from jettag.progress import progress
 from jettag.training.feed import prepared
 
-_GPU_PIECE_FACTOR = 100
+_GPU_PIECE_FACTOR = 16  # about 2 GB of activations for ParT
 
 
 def pieces(tagger: Tagger, batch: Packed) -> Iterator[tuple[slice, Packed]]:

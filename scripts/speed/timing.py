@@ -9,7 +9,8 @@ from jettag.data.batch import CPU
 from jettag.data.samples import Sample
 from jettag.data.splits import TEST_SHARES
 from jettag.models import choose_model
-from jettag.training.fit import fit_network
+from jettag.training.fit import Course, fit_network
+from jettag.training.lessons import Source
 from jettag.training.recipe import choose_recipe
 
 HEADER = "| Work | Peer | Peer, jets/s | jettag, jets/s | Ratio | Notes |\n|---|---|---|---|---|---|"
@@ -30,10 +31,7 @@ def fit(model, recipe, jets, device=CPU, seed=0):
     ends, start = [], time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
         tagger, history = fit_network(
-            choose_model(model),
-            choose_recipe(recipe),
-            seed,
-            nominal(jets),
+            Course(choose_model(model), choose_recipe(recipe), seed, [Source(nominal(jets))]),
             device,
             Path(folder) / "checkpoint",
             lambda epoch: ends.append(time.perf_counter() - start),

@@ -78,6 +78,8 @@ def test_score_never_replaces_jets(folder):
         ("train model.latent=[", "cannot parse"),
         ("train model=part model.heads=3", "2, 4 or 8"),
         ("train recipe.max_epochs=many", "recipe.max_epochs=many"),
+        ("train model=null", "unknown model"),
+        ("benchmark launcher.workers=2", "launcher=serial has no key"),
         ("train seed=-1", "seed=-1"),
         ("train device=tpu", "device=tpu"),
         ("train device=cuda:99", "CUDA devices"),

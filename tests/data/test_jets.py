@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from jettag import Jets, JettagError
+from jettag.data.augmentation import rotate
 from jettag.data.batch import Packed
 from jettag.data.datasets import BUNDLED
 from jettag.data.jets import offsets_of, spans
-from jettag.data.preprocessing import centre, jet_kinematics, leading, rotate
+from jettag.data.preprocessing import centre, jet_kinematics, leading
 from jettag.data.splits import TEST, TEST_SHARES, VALIDATION, split_of
 
 

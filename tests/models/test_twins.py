@@ -12,6 +12,7 @@ from jettag.models import choose_model
 from jettag.models.layers import dropout
 from jettag.training.batching import TrainingBatch
 from jettag.training.loop import accumulate_gradient
+from jettag.training.objective import Objective
 from tests.helpers import scores, untrained
 
 
@@ -86,7 +87,8 @@ def fast_and_plain_gradients(tagger, jets, **options):
         module.drop = 0
     label, weight = torch.tensor(jets.label, dtype=torch.float32), torch.linspace(-0.2, 2, len(jets))
     tagger.train().piece_particles = 700
-    accumulate_gradient(tagger, TrainingBatch(tagger.prepare(Packed.of(jets)), label, weight), **options)
+    batch = TrainingBatch(tagger.prepare(Packed.of(jets)), {"label": label, "weight": weight})
+    accumulate_gradient(tagger, batch, Objective(), **options)
     fast = gradients(tagger)
     tagger.compiles = False
     padded = tagger.double().prepare(Padded.of(torch.from_numpy(jets.to_padded()).double()))

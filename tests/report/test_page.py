@@ -53,7 +53,7 @@ def test_the_page(page):
     def column(number):
         return page.locator(f"#results td:nth-child({number})").all_inner_texts()
 
-    assert page.inner_text("#finding").startswith("The strongest tagger is")
+    assert page.inner_text("#finding").startswith("The strongest tagger")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert set(NAMES) < set(column(1))
     assert page.locator("b, img").count() == 0

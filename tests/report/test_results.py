@@ -138,3 +138,33 @@ def test_the_working_point_as_axes(tmp_path, data):
     file = tmp_path / "runs" / row["run"] / "scores" / "herwig.parquet"
     logits = pq.read_table(file, filters=[("split", "=", "test"), ("label", "=", 1)])["logit"].to_numpy()
     assert row["signal_efficiency_shifted"] == pytest.approx((logits > row["threshold"]).mean())
+
+
+def test_data_sets_that_share_their_nominal_jets_keep_their_own_results(tmp_path, pythia, herwig):
+    def gaps(name, **options):
+        outcome = jettag.benchmark(
+            EXPERTS[:1], data={"path": tmp_path / name} | options, out=tmp_path / "out"
+        )
+        return {(row["data"], row["shifted"], row["run"]): row["gap_percent"] for row in outcome.rows}
+
+    for name, part in (("a", herwig[:700]), ("b", herwig[700:])):
+        write_parquet(tmp_path / name / "pythia.parquet", pythia)
+        write_parquet(tmp_path / name / "herwig.parquet", part)
+    first, both = gaps("a"), gaps("b")
+    assert first.items() < both.items()
+    assert len(set(both.values())) == 4
+    assert gaps("a") == both
+
+    write_parquet(tmp_path / "c" / "old.parquet", pythia)
+    write_parquet(tmp_path / "c" / "pythia.parquet", herwig[700:])
+    renamed = gaps("c", nominal="old")
+    assert {gap for key, gap in renamed.items() if key[0] == "c"} == {
+        gap for key, gap in both.items() if key[0] == "b"
+    }
+
+
+def test_names_show_what_differs_and_only_the_users_limits_cap(tmp_path, data):
+    scan = [SMALL_PFN | {"recipe": {"max_epochs": [1, 21]}}]
+    assert len(jettag.benchmark(scan, data=data, out=tmp_path, dry_run=True).jobs) == 2
+    rows = jettag.benchmark(scan, data=data, recipe=BRIEF, out=tmp_path).rows
+    assert sorted(row["tagger"] for row in rows) == [f"PFN (8, 16), max_epochs={epochs}" for epochs in (1, 2)]

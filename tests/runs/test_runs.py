@@ -44,6 +44,7 @@ def test_only_what_is_new_is_done(tmp_path, folder, herwig):
     moved = shutil.move(folder, tmp_path / "moved")
     assert train(moved) == run
     assert stamps(run) == before
+    moved = shutil.move(moved, folder)
     write_parquet(moved / "vincia.parquet", herwig[:700])
     write_parquet(moved / "herwig.parquet", herwig[700:])
     after = stamps(train(moved))

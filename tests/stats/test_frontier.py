@@ -88,7 +88,7 @@ def test_the_draws_agree_with_resampling_the_jets(random, shared):
     limit = tradeoff.gap[1] + 0.3
     assert tradeoff.limit_probabilities(1, limit)[0] == pytest.approx((gaps[:, 1] < limit).mean(), abs=0.06)
     volumes = [stats.hypervolume(*point) for point in points]
-    assert tradeoff.hypervolume(np.ones(4, bool), 10).error == pytest.approx(np.std(volumes), rel=0.15)
+    assert tradeoff.hypervolume(10).error == pytest.approx(np.std(volumes), rel=0.15)
 
 
 def test_identical_taggers_share_the_frontier(random):

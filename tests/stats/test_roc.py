@@ -78,7 +78,7 @@ def test_a_cut_shares_out_ties():
     assert [roc.efficiency(roc.cut(0.5), label).value for label in (1, 0)] == pytest.approx([0.5, 1.25 / 6])
     assert stats.rejection(LABELS, A, 0.5).value == pytest.approx(4.8)
     assert stats.rejection(LABELS, A, 1).value == pytest.approx(2)
-    assert stats.rejection(LABELS, A, 0.2) == (math.inf, math.inf)
+    assert stats.rejection(LABELS, A, 0.2) == (6, 6)
 
 
 @pytest.mark.parametrize(

@@ -75,6 +75,7 @@ def test_parquet_without_the_training_jets(tmp_path, reference, data):
         (lambda rows: [(*rows[0][:2], "nan"), *rows[1:]], "scored NaN"),
         (lambda rows: [(*rows[0][:2], ""), *rows[1:]], "logit is empty in data row 1"),
         (lambda rows: [(*rows[0][:2], "0,5"), *rows[1:]], "more cells than the header"),
+        (lambda rows: [(*rows[0][:2], "n/a"), *rows[1:]], "logit is .n/a. in data row 1"),
         (lambda rows: [("pythia", 0.5, 0), *rows], "jet_id"),
         (lambda rows: [row for row in rows if row[0] == "herwig"], "needs scores for pythia"),
     ],
@@ -83,3 +84,18 @@ def test_bad_scores(tmp_path, rows, change, cause):
     with pytest.raises(JettagError, match=rf"scores\.csv: .*{cause}"):
         jettag.add("mine", as_csv(tmp_path / "scores.csv", change(rows)), out=tmp_path)
     assert len(list((tmp_path / "runs").iterdir())) == 1
+
+
+def test_a_name_is_not_taken_twice(tmp_path, rows):
+    first = jettag.add("mine", as_csv(tmp_path / "scores.csv", rows), out=tmp_path)
+    assert jettag.add("mine", tmp_path / "scores.csv", out=tmp_path) == first
+    with pytest.raises(JettagError, match="name=mine is taken"):
+        jettag.add("mine", as_csv(tmp_path / "scores.csv", [(s, i, 2 * x) for s, i, x in rows]), out=tmp_path)
+
+
+def test_a_tagger_that_passes_no_background_still_leads(tmp_path, rows, data):
+    perfect = [(sample, i, logit + 9 * data["samples"][sample].label[i]) for sample, i, logit in rows]
+    jettag.add("perfect", as_csv(tmp_path / "scores.csv", perfect), out=tmp_path)
+    best = jettag.frontier(tmp_path, axes="rejection", pt_bins=[0, np.inf]).rows[-1]
+    assert (best["tagger"], best["on_frontier"]) == ("perfect", True)
+    assert best["rejection50_nominal"] == pytest.approx(best["rejection50_nominal_error"])

@@ -26,7 +26,7 @@ class Packed(torch.nn.Module):
 
 
 def test_the_paper_scan_spans_table_1():
-    models = [model.model_dump() for model, _ in expand_scan("paper", choose_recipe("paper"))]
+    models = [model.model_dump() for model, _, _ in expand_scan("paper", choose_recipe("paper"))]
 
     def span(name, key):
         values = [model[key] for model in models if model["name"] == name]
@@ -36,10 +36,10 @@ def test_the_paper_scan_spans_table_1():
     assert span("pfn", "latent") == span("efn", "latent") == (1, 1024)
     assert span("pfn", "width") == span("efn", "width") == (50, 500)
     standard = expand_scan("standard", choose_recipe({"max_epochs": 1}))
-    assert {model.name for model, _ in standard} == {model["name"] for model in models}
-    assert {(recipe.max_epochs, recipe.train_jets) for model, recipe in standard if model.name == "part"} == {
-        (1, 20_000)
-    }
+    assert {model.name for model, _, _ in standard} == {model["name"] for model in models}
+    assert {
+        (recipe.max_epochs, recipe.train_jets) for model, recipe, _ in standard if model.name == "part"
+    } == {(1, 20_000)}
 
 
 @pytest.mark.parametrize(

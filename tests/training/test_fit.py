@@ -11,7 +11,9 @@ from jettag.data.samples import Sample
 from jettag.data.splits import TEST, VALIDATION
 from jettag.models import choose_model
 from jettag.training import feed
-from jettag.training.fit import fit_feature, fit_network
+from jettag.training.batching import batches_per_epoch, epoch_batches
+from jettag.training.fit import Course, fit_feature, fit_network
+from jettag.training.lessons import Lesson, Source
 from jettag.training.recipe import choose_recipe
 from tests.helpers import BRIEF, SMALL_PFN, scores
 
@@ -20,8 +22,10 @@ from tests.helpers import BRIEF, SMALL_PFN, scores
 def fit(pythia, tmp_path_factory):
     def fit(jets=pythia, model=SMALL_PFN, seed=0, checkpoint=None, report=lambda epoch: None, **recipe):
         checkpoint = checkpoint or tmp_path_factory.mktemp("fit") / "checkpoint"
-        settings = choose_model(model), choose_recipe(BRIEF | recipe)
-        tagger, history = fit_network(*settings, seed, Sample("pythia", jets, 0.125), CPU, checkpoint, report)
+        course = Course(
+            choose_model(model), choose_recipe(BRIEF | recipe), seed, [Source(Sample("pythia", jets, 0.125))]
+        )
+        tagger, history = fit_network(course, CPU, checkpoint, report)
         return scores(tagger, pythia), history
 
     return fit
@@ -99,3 +103,16 @@ def test_compiled_training_follows_the_eager_one(fit):
 def test_the_paper_recipe_is_the_papers():
     expected = {"name": "paper", "learning_rate": 1e-3, "batch_size": 500, "max_epochs": 500, "patience": 10}
     assert choose_recipe("paper").model_dump(exclude_defaults=True) == expected
+
+
+@pytest.mark.parametrize(("jets", "sizes"), [(201, [100, 101]), (202, [100, 100, 2]), (2, [2])])
+def test_no_batch_is_a_lone_jet(pythia, random, monkeypatch, jets, sizes):
+    monkeypatch.setattr(feed, "BLOCK_PARTICLES", 1)
+    lesson = Lesson(pythia, np.arange(jets), {"id": np.arange(jets)})
+    source, recipe = feed.Feed(choose_model("pfn").build(True), lesson, CPU), choose_recipe(BRIEF)
+    batches = [batch.targets["id"] for batch in epoch_batches(source, recipe, random)]
+    assert [len(batch) for batch in batches] == sizes
+    assert (len(batches), sorted(torch.cat(batches).tolist())) == (
+        batches_per_epoch(source, recipe),
+        list(range(jets)),
+    )

@@ -9,6 +9,8 @@ schedule: constant
 weight_decay: 0
 rich_inputs: false
 rotate: false
+dropout: null  # by default ParT has 0.1, and the others none
+smear: 0  # the width of a random step in each training particle's angles
 train_jets: null
 precision: float32  # or bf16, for training only
 compile: false

@@ -8,6 +8,8 @@ schedule: one_cycle
 weight_decay: 0.03
 rich_inputs: true  # add logarithms and products of z and the distance to the axis, and standardise
 rotate: true  # turn and mirror each jet at random
+dropout: null  # by default ParT has 0.1, and the others none
+smear: 0  # the width of a random step in each training particle's angles
 train_jets: null
 precision: float32  # or bf16, for training only
 compile: false

@@ -98,6 +98,11 @@ class ParticleTransformer(Tagger):
         batch = centre(raw).with_columns(energy=energy, energy_share=share(raw, energy))
         return leading(batch.without("y", "phi"), MAX_PARTICLES)
 
+    def set_dropout(self, rate: float) -> None:
+        for block in self.blocks:
+            assert isinstance(block, Block)
+            block.drop = rate
+
     def embed(self, x: Tensor) -> Tensor:
         for norm, layer in zip(self.embedding_norms, self.embedding, strict=True):
             assert isinstance(layer, Dense)

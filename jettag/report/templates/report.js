@@ -6,6 +6,7 @@ const make = (tag, properties = {}, ...children) => {
 };
 // Plotly reads its labels as HTML, so names are escaped first.
 const asText = (text) => String(text).replace(/[&<>$]/g, (character) => `&#${character.charCodeAt(0)};`);
+const OUTLINES = { none: "", unlabelled: "-open-dot", labelled: "-open" };
 const SAMPLE_COLOURS = ["#0072B2", "#D55E00"];
 
 const hidden = new Set();
@@ -33,7 +34,7 @@ function drawFrontier() {
     const members = placed.filter((tagger) => tagger.family === family);
     const bars = { type: "data", color, thickness: 0.8, width: 0 };
     return {
-      ...place(members), name, marker: { color, symbol, size: 9 },
+      ...place(members), name, marker: { color, size: 9, symbol: members.map((t) => symbol + OUTLINES[t.sawShifted]) },
       error_x: { ...bars, array: members.map((t) => t.point[0][1]) },
       error_y: { ...bars, array: members.map((t) => t.point[1][1]), arrayminus: members.map((t) => Math.min(...t.point[1])) },
       customdata: members.map((t) => taggers.indexOf(t)),

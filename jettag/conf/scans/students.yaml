@@ -1,0 +1,2 @@
+- {name: dnn, layers: 2, width: [16, 100]}
+- {name: efn, latent: [2, 16], width: 32}

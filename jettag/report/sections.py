@@ -1,0 +1,57 @@
+"""A study's part of the report. It is stored under `out`, so that every later report includes it."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, ValidationError
+
+from jettag.errors import blame
+from jettag.files import write_bytes, write_csv
+from jettag.report.sheets import Row
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Section(BaseModel):
+    title: str
+    sentences: list[str]
+    table: list[dict[str, str]]
+    caption: str
+    pictures: list[str] = []
+    """PNG files, in base 64."""
+
+
+@dataclass(frozen=True)
+class Study:
+    """What a study returns."""
+
+    section: Section
+    rows: list[Row]
+    written: list[Path]
+
+
+def write_study(
+    out: Path, name: str, section: Section, rows: list[Row], figures: "dict[str, Callable[[], Figure]]"
+) -> list[Path]:
+    from jettag.report.style import save_figure
+
+    written = [out / f"{name}.csv"]
+    write_csv(written[0], rows)
+    for stem, draw in figures.items():
+        save_figure(draw, paths := [out / f"{stem}.png", out / f"{stem}.pdf"])
+        section.pictures.append(b64encode(paths[0].read_bytes()).decode())
+        written += paths
+    write_bytes(out / "sections" / f"{name}.json", section.model_dump_json().encode())
+    return written
+
+
+def read_sections(out: Path) -> list[Section]:
+    sections = []
+    for file in sorted(out.glob("sections/*.json")):
+        with blame(f"{file}: damaged; delete it or repeat its study", ValidationError):
+            sections.append(Section.model_validate_json(file.read_bytes()))
+    return sections

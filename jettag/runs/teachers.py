@@ -1,0 +1,70 @@
+"""What an objective takes from samples and from other runs."""
+
+import numpy as np
+from safetensors.torch import load
+from torch import Tensor
+
+from jettag.data.jets import Array
+from jettag.data.samples import Dataset, Sample
+from jettag.data.splits import TRAIN
+from jettag.errors import JettagError
+from jettag.runs.folder import Run, TrainedOn
+from jettag.runs.scores import Scored, read_logits, read_scored
+from jettag.training.lessons import Source
+from jettag.training.objective import Objective
+
+
+def sources_of(objective: Objective, dataset: Dataset) -> list[Source]:
+    teachers = [Run(path) for path in objective.teacher]
+    shares = [(dataset.nominal, 1.0)]
+    if objective.shifted != "none":
+        shares = [(dataset.nominal, 1 - objective.shifted_share), (dataset.adapted, objective.shifted_share)]
+    return [
+        Source(
+            sample, share, sample is not dataset.nominal, mean_logits(teachers, sample) if teachers else None
+        )
+        for sample, share in shares
+        if share
+    ]
+
+
+def mean_logits(runs: list[Run], sample: Sample) -> Array:
+    for run in runs:
+        file = run.scores_file(sample.name)
+        if run.manifest.status != "ok":
+            raise JettagError(f"{run.path}: cannot teach, as it {run.manifest.status}")
+        if not file.exists() or read_scored(file) != Scored.of(sample):
+            raise JettagError(
+                f"{run.path}: has no scores of these {sample.name} jets; train it on this data first"
+            )
+    logits: Array = np.mean(
+        [read_logits(run.scores_file(sample.name)).clip(-1e30, 1e30) for run in runs], axis=0
+    )
+    return logits
+
+
+def samples_seen(objective: Objective, dataset: Dataset, train_jets: int | None) -> list[TrainedOn]:
+    """The nominal sample, then the shifted one if this run, a teacher or its starting point trains on it."""
+    counts = {
+        source.sample.name: len(source.rows(TRAIN, train_jets)) for source in sources_of(objective, dataset)
+    }
+    ways = {objective.shifted}
+    for path in [*objective.teacher, *filter(None, [objective.start_from])]:
+        config = Run(path).config
+        allowed = [dataset.nominal] + ([dataset.adapted] if config.saw_shifted != "none" else [])
+        if [seen.digest for seen in config.trained_on] != [sample.jets.digest for sample in allowed]:
+            raise JettagError(f"{path}: was trained on other samples, which may hold these test jets")
+        ways.add(config.saw_shifted)
+    samples = [(dataset.nominal, True)] + (
+        [(dataset.adapted, "labelled" in ways)] if ways != {"none"} else []
+    )
+    return [
+        TrainedOn(
+            sample=sample.name, digest=sample.jets.digest, jets=counts.get(sample.name, 0), labelled=labelled
+        )
+        for sample, labelled in samples
+    ]
+
+
+def starting_weights(objective: Objective) -> dict[str, Tensor] | None:
+    return load(Run(objective.start_from).weights_file.read_bytes()) if objective.start_from else None
