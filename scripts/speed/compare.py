@@ -189,7 +189,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jets", nargs="?", type=Path, default=BUNDLED / "qg" / "pythia.parquet")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--seeds", type=int, default=1, help="trainings for the time to an AUC")
     arguments = parser.parse_args()
     jets, rounds, threads = (

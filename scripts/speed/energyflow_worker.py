@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import tensorflow as tf
@@ -18,6 +19,10 @@ def seconds(work):
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def best_of_three(work):
+    return min(seconds(work) for _ in range(3))
 
 
 def inputs(name, rows):
@@ -48,16 +53,12 @@ def choose(model, count):
     held.update(
         train=labelled(name, 0, count), validation=labelled(name, 1, count), all=inputs(name, slice(count))
     )
-    trial, fits, predictions = labelled(name, 0, count // 3), [], []
+    trial, fits, predictions = labelled(name, 0, count // 4), [], []
     for xla in (False, True):
         net = network(model, compile_opts={"jit_compile": xla})
-        times = [seconds(lambda net=net: net.fit(*trial, batch_size=500, verbose=0)) for _ in range(2)]
-        fits.append((times[-1], xla, net))
-        for size in (100, 500, 2000):
-            times = [
-                seconds(lambda net=net, size=size: net.predict(trial[0], size, verbose=0)) for _ in range(2)
-            ]
-            predictions.append((times[-1], size, net))
+        fits.append((best_of_three(partial(net.fit, *trial, batch_size=500, verbose=0)), xla, net))
+        for size in (500, 2000) if xla else (100, 500, 2000):
+            predictions.append((best_of_three(partial(net.predict, trial[0], size, verbose=0)), size, net))
     _, held["xla"], held["trainer"] = min(fits, key=lambda fit: fit[0])
     _, held["size"], held["scorer"] = min(predictions, key=lambda prediction: prediction[0])
     train(), score()
