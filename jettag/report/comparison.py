@@ -21,7 +21,7 @@ from jettag.report.results import Result, ResultReader
 from jettag.report.view import View
 from jettag.runs.folder import Run, SawShifted
 from jettag.stats import Estimate
-from jettag.stats.lines import Verdict, beats
+from jettag.stats.lines import Verdict, beats, gap_on_frontier
 from jettag.training.recipe import Recipe
 
 
@@ -90,7 +90,10 @@ class Comparison:
         """Whether one method's seeds lie under the straight lines between some other taggers."""
         others = range(len(repeats), len(repeats) + len(curve))
         return beats(
-            self.tradeoff_of(repeats + curve), [(own, others) for own in range(len(repeats))], factor
+            self.tradeoff_of(repeats + curve),
+            [(own, others) for own in range(len(repeats))],
+            gap_on_frontier,
+            factor,
         )
 
     @cached_property

@@ -74,7 +74,7 @@ def difficulty_section(comparison: Comparison, parts: list[Parts], best: Result)
     sentences = [
         f"Of {top.name}'s loss of AUC on {comparison.shifted.name}, {top.difficulty:.4f} is difficulty, "
         f"which no training removes, and {top.transfer_loss:.4f} is transfer loss.",
-        f"The best AUC found on {comparison.shifted.name} is {reached:.4f}, by {best.run.config.label}. "
+        f"The best AUC found on {comparison.shifted.name} is {reached:.4f}, by {best.run.path.name}. "
         f"Unless a tagger does better there, its gap at a nominal AUC of {auc:.3f} is at least "
         f"{floor(auc, reached):.2f} %.",
     ]
@@ -87,9 +87,7 @@ def difficulty_section(comparison: Comparison, parts: list[Parts], best: Result)
         }
         for p in parts
     ]
-    caption = (
-        "In AUC on test jets, with sample errors. Both parts come from networks trained on equally many jets."
-    )
+    caption = "In AUC on test jets, with sample errors only. Each network was retrained on equally many jets."
     return Section(title="Why there is a gap", sentences=sentences, table=table, caption=caption)
 
 

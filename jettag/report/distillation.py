@@ -18,7 +18,7 @@ from jettag.report.sheets import Row, flat
 from jettag.report.style import COLOURS
 from jettag.runs.scores import read_logits
 from jettag.stats import Estimate
-from jettag.stats.lines import Verdict, beats, mixed_logits
+from jettag.stats.lines import Verdict, beats, gap_on_curve, mixed_logits
 
 TEACHER_SHARES = np.linspace(0, 1, 11)
 SURE = 0.95
@@ -63,7 +63,7 @@ class Student:
         curves = [range(seed * size, (seed + 1) * size - 1) for seed in range(len(self.pairs))]
         plain = [result for result in comparison.admitted if not result.run.config.objective]
         return {
-            "contour": beats(self.contours, [(curve.stop, curve) for curve in curves]),
+            "contour": beats(self.contours, [(curve.stop, curve) for curve in curves], gap_on_curve),
             "frontier": comparison.beats([student for _, student in self.pairs], comparison.front_of(plain)),
         }
 

@@ -43,7 +43,7 @@ def panels(comparisons: list[Comparison], draw: Callable[[Axes, Comparison], Non
         draw(figure.add_subplot(rows, columns, index), comparison)
     entries = {h.get_label(): h for axes in figure.axes for h in axes.get_legend_handles_labels()[0]}
     if entries:
-        ncols = 3 if columns == 1 else 6
+        ncols = 3 if columns == 1 else 5
         figure.legend(handles=[*entries.values()], loc="outside lower center", ncols=ncols, fontsize=10)
     return figure
 

@@ -1,10 +1,9 @@
 """Whether a method beats a curve of other taggers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from jettag.stats.estimate import Array, Estimate
 from jettag.stats.pareto import pareto_front
@@ -20,19 +19,33 @@ class Verdict(NamedTuple):
     """That the margin is positive."""
 
 
-def gap_on_line(auc: float, aucs: ArrayLike, gaps: ArrayLike) -> float:
-    """Along straight lines between the undominated points. Past either end, that end's gap holds."""
-    front = pareto_front(aucs, gaps)
-    x, y = np.asarray(aucs)[front], np.asarray(gaps)[front]
-    return float(np.interp(auc, np.sort(x), y[np.argsort(x)]))
+def gap_on_curve(auc: float, aucs: Array, gaps: Array) -> float:
+    """Along straight lines through the points in turn: the lowest crossing, or else the nearest end's gap."""
+    auc = min(max(auc, aucs.min()), aucs.max())
+    before, after = aucs[:-1] - auc, aucs[1:] - auc
+    crosses = before * after < 0
+    between = gaps[:-1][crosses] + np.diff(gaps)[crosses] * before[crosses] / (before - after)[crosses]
+    return float(np.concatenate([between, gaps[aucs == auc]]).min())
 
 
-def beats(tradeoff: Tradeoff, seeds: Sequence[tuple[int, Sequence[int]]], factor: float = 1) -> Verdict:
+def gap_on_frontier(auc: float, aucs: Array, gaps: Array) -> float:
+    """The same, through the undominated points."""
+    front = np.flatnonzero(pareto_front(aucs, gaps))
+    front = front[np.argsort(aucs[front])]
+    return gap_on_curve(auc, aucs[front], gaps[front])
+
+
+def beats(
+    tradeoff: Tradeoff,
+    seeds: Sequence[tuple[int, Sequence[int]]],
+    line: Callable[[float, Array, Array], float],
+    factor: float = 1,
+) -> Verdict:
     """Per seed: the method's index, and those of its curve. It must beat `factor` times the curve's gap."""
 
     def lines_and_gaps(merit: Array, gap: Array) -> Array:
         return np.array(
-            [(gap_on_line(merit[own], merit[[*curve]], gap[[*curve]]), gap[own]) for own, curve in seeds]
+            [(line(merit[own], merit[[*curve]], gap[[*curve]]), gap[own]) for own, curve in seeds]
         )
 
     measured = lines_and_gaps(tradeoff.merit, tradeoff.gap)

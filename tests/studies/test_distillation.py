@@ -6,7 +6,7 @@ from scipy.stats import norm, t
 import jettag
 from jettag import stats
 from jettag.cli.main import main
-from jettag.stats.lines import beats, gap_on_line, mixed_logits
+from jettag.stats.lines import beats, gap_on_curve, gap_on_frontier, mixed_logits
 from tests.helpers import BRIEF, SMALL_PFN
 
 
@@ -17,8 +17,15 @@ def test_mixed_logits(random):
 
 
 def test_the_line_joins_undominated_points():
-    points = [0.6, 0.7, 0.8, 0.9], [1, 4, 2, 9]
-    assert [gap_on_line(auc, *points) for auc in (0.5, 0.7, 0.85, 0.95)] == pytest.approx([1, 1.5, 5.5, 9])
+    points = np.array([[0.6, 0.7, 0.8, 0.9], [1, 4, 2, 9]])
+    assert [gap_on_frontier(auc, *points) for auc in (0.5, 0.7, 0.85, 0.95)] == pytest.approx(
+        [1, 1.5, 5.5, 9]
+    )
+
+
+def test_a_contour_is_followed_where_it_falls_or_turns_back():
+    points = np.array([[0.7, 0.9, 0.8], [8, 2, 1]])
+    assert [gap_on_curve(auc, *points) for auc in (0.6, 0.75, 0.85, 1)] == pytest.approx([8, 6.5, 1.5, 2])
 
 
 def test_a_verdict_counts_jets_and_seeds():
@@ -27,7 +34,7 @@ def test_a_verdict_counts_jets_and_seeds():
         variances = np.zeros((3, len(auc)))
         variances[2, 2:] = (0.8 * error / 100) ** 2
         tradeoff = stats.Tradeoff(np.array([auc, auc, auc * (1 - gap / 100)]), np.diag(variances.ravel()))
-        return beats(tradeoff, [(2 + seed, [0, 1]) for seed in range(len(gaps))])
+        return beats(tradeoff, [(2 + seed, [0, 1]) for seed in range(len(gaps))], gap_on_frontier)
 
     assert verdict([3.7], 0.3).probability == pytest.approx(norm.cdf(1), abs=0.03)
     over_seeds = verdict([3.4, 3.7, 4.0], 0)
