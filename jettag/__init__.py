@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jettag import stats as stats
+    from jettag.data.datasets import BUNDLED as BUNDLED
     from jettag.data.jets import Jets as Jets
     from jettag.data.readers import read_jets as read_jets
     from jettag.errors import JettagError as JettagError
@@ -20,10 +21,12 @@ if TYPE_CHECKING:
     from jettag.studies.exporting import export as export
     from jettag.studies.gap_parts import difficulty as difficulty
     from jettag.studies.generation import generate as generate
+    from jettag.studies.kappa_study import kappa as kappa
     from jettag.studies.scoring import score as score
 
 # Imported on first use, so that `jettag --help` and `jettag.stats` do not wait for torch.
 _HOMES = {
+    "BUNDLED": "data.datasets",
     "Jets": "data.jets",
     "JettagError": "errors",
     "benchmark": "studies.benchmarking",
@@ -36,6 +39,7 @@ _HOMES = {
     "generate": "studies.generation",
     "inspect": "studies.data_files",
     "frontier": "studies.comparison",
+    "kappa": "studies.kappa_study",
     "load_tagger": "runs.trained",
     "read_jets": "data.readers",
     "score": "studies.scoring",

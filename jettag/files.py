@@ -1,6 +1,7 @@
 """Paths from users, and writes that leave no half file."""
 
 import csv
+import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -39,6 +40,10 @@ def atomic(path: Path) -> Iterator[Path]:
 def write_bytes(path: Path, content: bytes) -> None:
     with atomic(path) as temporary:
         temporary.write_bytes(content)
+
+
+def write_json(path: Path, content: object) -> None:
+    write_bytes(path, json.dumps(content, indent=1).encode())
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:

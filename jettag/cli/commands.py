@@ -42,7 +42,7 @@ def execute(command: str, options: dict[str, Any]) -> None:
     elif command in ("benchmark", "frontier") and not options.get("dry_run"):
         _show(outcome.comparisons, with_frontier=True)
         print(*outcome.disagreements, *(f"wrote {path}" for path in outcome.written), sep="\n")
-    elif command in ("distill", "difficulty"):
+    elif command in ("distill", "difficulty", "kappa"):
         from jettag.report.table import rich_table
 
         section, terminal = outcome.section, _terminal()

@@ -22,9 +22,9 @@ from jettag.cli.commands import execute
 from jettag.errors import JettagError, unknown
 from jettag.settings import CONF, presets
 
-_OPEN_KEYS = re.compile(r"(data|read|model|recipe|objective|launcher|logger)\.")
+_OPEN_KEYS = re.compile(r"(data|read|model|reweighter|recipe|objective|launcher|logger)\.")
 _TEXT_KEYS = re.compile(
-    r"\+*(out|run|input|output|name|scores|scan|students|teacher|objective\.(teacher|start_from)"
+    r"\+*(out|run|input|output|name|scores|scan|taggers|students|teacher|objective\.(teacher|start_from)"
     r"|model\.(_target_|title)|data\.(path|nominal|adapt_on)"
     r"|(data\.samples|data\.read|read)\.(?!(.*\.read\.)?jets\.).*)$"
 )
@@ -91,7 +91,7 @@ def _quoted(argument: str, sweeping: bool) -> str:
     if (
         not _TEXT_KEYS.match(key)
         or value.startswith(("'", '"'))
-        or (is_list and re.search(r"read\.|samples\.|input|teacher", key))
+        or (is_list and re.search(r"read\.|samples\.|input|teacher|run", key))
         or (value == "null" and ("." in key or key == "teacher"))
         or (sweeping and "," in value)
     ):

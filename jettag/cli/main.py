@@ -12,6 +12,7 @@ COMMANDS = {
     "frontier": "write the tables, figure and report from the runs under out",
     "distill": "train students of a teacher, and judge them against their baselines",
     "difficulty": "split the frontier's gaps into difficulty and transfer loss",
+    "kappa": "study the bias on a measured signal fraction, or measure one in a file",
     "score": "apply a trained tagger to a file",
     "export": "write a trained tagger as ONNX, with its preprocessing",
     "add": "put scores that were made elsewhere on the frontier",

@@ -2,7 +2,8 @@
 out: outputs
 max_gap: null  # in percent: name the best tagger whose gap is under this
 saw_shifted: none  # or unlabelled, labelled: also admit taggers that saw shifted jets in this way
-axes: auc  # AUC against its gap; or `rejection` against the efficiency shift at a fixed cut
+axes: auc  # AUC against its gap; `rejection` against the efficiency shift at a fixed cut; or AUC against `kappa` bias
+fraction: 0.5  # the true kappa of axes=kappa
 efficiency: 0.5  # the fixed cut keeps this share of the nominal validation signal
 shift_of: signal  # or background: whose efficiency shift axes=rejection shows
 pt_bins: 3  # that many equally filled bins, or their edges in GeV: [500,520,550]

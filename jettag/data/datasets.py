@@ -28,6 +28,7 @@ from jettag.settings import Choice, Settings, choose
 log = logging.getLogger(__name__)
 
 BUNDLED = Path(__file__).parent / "bundled"
+"""The folder of the bundled jets, with `qg` and `top` in it."""
 
 # Absolute, so that a worker in another folder finds the same files.
 FullPath = Annotated[

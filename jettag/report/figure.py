@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from jettag.data.jets import Array
 from jettag.report.comparison import Comparison
-from jettag.report.style import COLOURS
+from jettag.report.style import COLOURS, with_legend
 from jettag.stats import pareto_front
 
 FAMILY_STYLES = {  # name, colour, and the marker in matplotlib and in plotly
@@ -41,11 +41,7 @@ def panels(comparisons: list[Comparison], draw: Callable[[Axes, Comparison], Non
     figure = Figure(figsize=(7.2 * columns, 6.4 * rows), layout="constrained")
     for index, comparison in enumerate(comparisons, start=1):
         draw(figure.add_subplot(rows, columns, index), comparison)
-    entries = {h.get_label(): h for axes in figure.axes for h in axes.get_legend_handles_labels()[0]}
-    if entries:
-        ncols = 3 if columns == 1 else 5
-        figure.legend(handles=[*entries.values()], loc="outside lower center", ncols=ncols, fontsize=10)
-    return figure
+    return with_legend(figure)
 
 
 def axis_titles(comparison: Comparison) -> tuple[str, str]:

@@ -2,11 +2,9 @@
 
 import csv
 import math
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader
 from plotly.offline import get_plotlyjs
 
 from jettag.report.comparison import Comparison
@@ -14,14 +12,12 @@ from jettag.report.figure import FAMILY_STYLES, axis_titles
 from jettag.report.findings import findings
 from jettag.report.performance import CURVE_EFFICIENCIES, Performance
 from jettag.report.results import Result
-from jettag.report.sections import Section
+from jettag.report.sections import TEMPLATES, Section
 from jettag.report.table import CAPTION, cells
 from jettag.stats import pareto_front
 
 
 def render_page(comparisons: list[Comparison], notes: list[str], sections: list[Section]) -> str:
-    templates = Environment(loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True)
-    templates.policies["json.dumps_kwargs"] = {"allow_nan": False}
     runs = [result.run for comparison in comparisons for result in comparison.results]
     samples = {(s.data, s): None for c in comparisons for s in (c.nominal, c.shifted) if s}
     content = {
@@ -31,7 +27,7 @@ def render_page(comparisons: list[Comparison], notes: list[str], sections: list[
         },
         "efficiencies": CURVE_EFFICIENCIES,
     }
-    return templates.get_template("report.html").render(
+    return TEMPLATES.get_template("report.html").render(
         content=_plain(content),
         notes=notes,
         sections=sections,

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from jettag import stats
 from jettag.data.jets import Array
+from jettag.errors import JettagError
 from jettag.report.view import View, rejection_name
 from jettag.runs.held_out import HeldOut
 from jettag.runs.scores import scored_by
@@ -80,6 +81,8 @@ class Performance:
     by_pt: list[Figures]
     cut: stats.Cut
     """Keeps `view.efficiency` of the nominal validation signal."""
+    ratio_line: tuple[Array, Array] | None
+    """With `axes=kappa`: ln r at some logits, from the nominal validation jets."""
     score_edges: Array
     score_shares: dict[str, Array]
     curve: list[float]
@@ -92,9 +95,12 @@ class Performance:
         validation, test = jets.validation.roc(logits), jets.test.roc(logits)
         cut = nominal.cut if nominal else validation.cut(view.efficiency)
         edges = nominal.score_edges if nominal else _score_edges(logits[jets.validation.rows])
+        line = nominal.ratio_line if nominal else _ratio_line(jets.validation, logits, view)
 
         def figures(part: HeldOut, roc: stats.Roc | None, rejections: list[float], *axes: str) -> Figures:
             found = _figures(roc, cut, rejections) if roc else {}
+            if line and "auc" in found:
+                found |= _kappa(part, np.interp(logits[part.rows], *line), view.fraction)
             return Figures.of(part, found, found if any_shared else axes)
 
         on_test = figures(jets.test, test, view.efficiencies, view.merit, view.moved)
@@ -107,6 +113,7 @@ class Performance:
             figures(jets.validation, validation, [view.efficiency] * (view.axes == "rejection")),
             [figures(p, p.roc(logits) if p.is_measurable else None, [view.efficiency]) for p in jets.pt_bins],
             cut,
+            line,
             edges,
             {name: test.histogram(edges, label) for name, label in CLASSES.items() if test.has(label)},
             test.curve(CURVE_EFFICIENCIES) if "auc" in on_test.estimates else [],
@@ -120,6 +127,21 @@ def _figures(roc: stats.Roc, cut: stats.Cut, rejections: list[float]) -> dict[st
     if len(figures) == len(CLASSES):
         figures |= {"auc": roc.auc()} | {rejection_name(at): roc.rejection(at) for at in rejections}
     return figures
+
+
+def _ratio_line(jets: HeldOut, logits: Array, view: View) -> tuple[Array, Array] | None:
+    if view.axes != "kappa":
+        return None
+    calibration = stats.Calibration.fit(jets.label, logits[jets.rows], weights=jets.weight)
+    return calibration.knots[0], calibration.values
+
+
+def _kappa(jets: HeldOut, log_ratio: Array, fraction: float) -> dict[str, Measured]:
+    try:
+        fit, influence = stats.expected_fit(jets.label, log_ratio, fraction, jets.weight)
+    except JettagError:  # a tagger with no power has no such figure
+        return {}
+    return {"kappa": Measured(fit.value, jets.events.sums(influence))}
 
 
 def _score_edges(logits: Array) -> Array:

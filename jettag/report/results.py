@@ -63,6 +63,9 @@ class Result:
             columns |= both(f"{name}_efficiency") | {
                 f"{name}_shift_percent": Estimate(-loss.value, loss.error)
             }
+        if view.axes == "kappa":
+            loss = self.signed_gap("kappa", part)
+            columns |= both("kappa") | {"kappa_bias_percent": Estimate(-loss.value, loss.error)}
         return columns | both("sculpting") if part == "test" else columns
 
 

@@ -6,14 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from jinja2 import Environment, PackageLoader
 from pydantic import BaseModel, ValidationError
 
 from jettag.errors import blame
 from jettag.files import write_bytes, write_csv
 from jettag.report.sheets import Row
+from jettag.report.table import latex_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+TEMPLATES = Environment(loader=PackageLoader("jettag.report"), autoescape=True)
+TEMPLATES.policies["json.dumps_kwargs"] = {"allow_nan": False}
 
 
 class Section(BaseModel):
@@ -24,6 +29,12 @@ class Section(BaseModel):
     pictures: list[str] = []
     """PNG files, in base 64."""
 
+    def add_picture(self, png: Path) -> None:
+        self.pictures.append(b64encode(png.read_bytes()).decode())
+
+    def html(self) -> str:
+        return TEMPLATES.get_template("section.html").render(section=self)
+
 
 @dataclass(frozen=True)
 class Study:
@@ -33,6 +44,10 @@ class Study:
     rows: list[Row]
     written: list[Path]
 
+    def _repr_html_(self) -> str:
+        """For a notebook."""
+        return self.section.html()
+
 
 def write_study(
     out: Path, name: str, section: Section, rows: list[Row], figures: "dict[str, Callable[[], Figure]]"
@@ -41,9 +56,12 @@ def write_study(
 
     written = [out / f"{name}.csv"]
     write_csv(written[0], rows)
+    if section.table:
+        written.append(out / f"{name}.tex")
+        write_bytes(written[-1], latex_table(section.title, section.table, section.caption).encode())
     for stem, draw in figures.items():
         save_figure(draw, paths := [out / f"{stem}.png", out / f"{stem}.pdf"])
-        section.pictures.append(b64encode(paths[0].read_bytes()).decode())
+        section.add_picture(paths[0])
         written += paths
     write_bytes(out / "sections" / f"{name}.json", section.model_dump_json().encode())
     return written

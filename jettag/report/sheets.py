@@ -64,9 +64,10 @@ def difference_rows(comparison: Comparison) -> Iterator[Row]:
     if not comparison.contenders or not comparison.shifted:
         return
     tradeoff, view = comparison.tradeoff, comparison.view
+    sizes = {"auc": "gap_percent", "kappa": "kappa_bias_size"}
     figures = {
         view.merit: tradeoff.merit_differences(),
-        "gap_percent" if view.axes == "auc" else f"{view.shift_of}_shift_size": tradeoff.gap_differences(),
+        sizes.get(view.axes, f"{view.shift_of}_shift_size"): tradeoff.gap_differences(),
     }
     names = [result.run.path.name for result in comparison.contenders]
     for lower, higher in combinations(range(len(names)), 2):

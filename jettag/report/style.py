@@ -13,7 +13,17 @@ from jettag.files import atomic
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#000000"]
 
 _STYLE = {"font.size": 13, "axes.linewidth": 1.2, "text.parse_math": False, "font.family": "DejaVu Sans"}
+_STYLE |= {"axes.titlesize": 13}
 _STYLE |= {f"{axis}tick.{kind}.size": size for axis in "xy" for kind, size in (("major", 7), ("minor", 3))}
+
+
+def with_legend(figure: Figure) -> Figure:
+    """One legend under all panels."""
+    entries = {h.get_label(): h for axes in figure.axes for h in axes.get_legend_handles_labels()[0]}
+    if entries:
+        columns = 3 if figure.get_figwidth() < 9 else 5
+        figure.legend(handles=[*entries.values()], loc="outside lower center", ncols=columns, fontsize=10)
+    return figure
 
 
 def save_figure(draw: Callable[[], Figure], paths: Iterable[Path]) -> None:

@@ -32,7 +32,8 @@ def cells(comparison: Comparison, with_frontier: bool = True) -> list[dict[str, 
         row = {"tagger": comparison.names[result]}
         row[f"{view.merit_words} {comparison.nominal.name}"] = _text(nominal[view.merit], view.merit_format)
         if shifted and other:
-            row[f"{'AUC' if moved == 'auc' else 'efficiency'} {shifted.name} "] = _text(other[moved], ".4f")
+            figure = "AUC" if moved == "auc" else moved.rpartition("_")[2]
+            row[f"{figure} {shifted.name} "] = _text(other[moved], ".4f")
             row[f"{gap_words}, %"] = _text(result.gap(moved), ".2f")
         if any(len(repeats) > 1 for repeats in comparison.repeats.values()):
             auc, gap = comparison.seed_spread(result)
@@ -73,9 +74,9 @@ def rich_table(title: str, rows: list[dict[str, str]], caption: str) -> Table:
     return table
 
 
-def latex_table(comparison: Comparison) -> str:
+def latex_table(title: str, rows: list[dict[str, str]], caption: str) -> str:
     """Needs the booktabs and longtable packages."""
-    rows, escapes = cells(comparison), str.maketrans(_LATEX)
+    escapes = str.maketrans(_LATEX)
     head, *body = (
         " & ".join(cell.translate(escapes) for cell in line) + r" \\"
         for line in [rows[0], *(r.values() for r in rows)]
@@ -83,7 +84,7 @@ def latex_table(comparison: Comparison) -> str:
     return "\n".join(
         [
             rf"\begin{{longtable}}{{l{'r' * (len(rows[0]) - 1)}}}",
-            rf"\caption{{{comparison.title.translate(escapes)}. {CAPTION}}} \\",
+            rf"\caption{{{title.translate(escapes)}. {caption.translate(escapes)}}} \\",
             r"\toprule",
             head,
             r"\midrule",

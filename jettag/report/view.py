@@ -10,7 +10,8 @@ from jettag.settings import CONF, Settings, read_yaml
 
 
 class View(Settings):
-    axes: Literal["auc", "rejection"]
+    axes: Literal["auc", "rejection", "kappa"]
+    fraction: Annotated[float, Field(gt=0, lt=1)]
     efficiency: Annotated[float, Field(gt=0, lt=1)]
     shift_of: Literal["signal", "background"]
     saw_shifted: SawShifted
@@ -31,24 +32,24 @@ class View(Settings):
     @property
     def merit(self) -> str:
         """The name of the figure on the horizontal axis."""
-        return "auc" if self.axes == "auc" else rejection_name(self.efficiency)
+        return rejection_name(self.efficiency) if self.axes == "rejection" else "auc"
 
     @property
     def moved(self) -> str:
         """The name of the figure whose relative change is on the vertical axis."""
-        return "auc" if self.axes == "auc" else f"{self.shift_of}_efficiency"
+        return f"{self.shift_of}_efficiency" if self.axes == "rejection" else self.axes
 
     @property
     def merit_words(self) -> str:
-        return "AUC" if self.axes == "auc" else f"rejection at {100 * self.efficiency:g} %"
+        return "AUC" if self.merit == "auc" else f"rejection at {100 * self.efficiency:g} %"
 
     @property
     def gap_words(self) -> str:
-        return "AUC gap" if self.axes == "auc" else f"{self.shift_of} efficiency shift"
+        return {"auc": "AUC gap", "kappa": "kappa bias"}.get(self.axes, f"{self.shift_of} efficiency shift")
 
     @property
     def merit_format(self) -> str:
-        return ".4f" if self.axes == "auc" else ".1f"
+        return ".4f" if self.merit == "auc" else ".1f"
 
 
 def choose_view(changes: Mapping[str, Any]) -> View:

@@ -20,7 +20,7 @@ from jettag.models.base import Tagger
 from jettag.models.custom import Custom
 from jettag.runs.folder import Config, Manifest, Run
 from jettag.runs.held_out import judge
-from jettag.runs.scores import Scored, jet_table, make_room, read_logits, read_scored, write_scores
+from jettag.runs.scores import has_scored, jet_table, make_room, read_logits, write_scores
 from jettag.runs.spec import RunSpec
 from jettag.runs.teachers import sources_of, starting_weights
 from jettag.runs.trained import TrainedTagger, restore
@@ -62,7 +62,7 @@ def ensure_run(
             _describe(run, spec, dataset)
             if train_elsewhere and spec.recipe:
                 train_elsewhere()
-            _finish(run, dataset, device, *fit_into(run, spec, dataset, device, logger), started)
+            _finish(run, spec, dataset, device, *fit_into(run, spec, dataset, device, logger), started)
         elif unscored := _unscored(run, dataset):
             _score(run, restore(run, spec.model, device), dataset, unscored)
     return run
@@ -84,11 +84,7 @@ def _locked(run: Run) -> Iterator[None]:
 
 
 def _unscored(run: Run, dataset: Dataset) -> list[Sample]:
-    return [
-        sample
-        for sample in dataset.samples
-        if not (file := run.scores_file(sample.name)).exists() or read_scored(file) != Scored.of(sample)
-    ]
+    return [sample for sample in dataset.samples if not has_scored(run, sample)]
 
 
 def _score(run: Run, tagger: TrainedTagger, dataset: Dataset, samples: list[Sample]) -> None:
@@ -152,7 +148,13 @@ def _describe(run: Run, spec: RunSpec, dataset: Dataset) -> None:
 
 
 def _finish(
-    run: Run, dataset: Dataset, device: torch.device, tagger: Tagger, history: list[Epoch], started: float
+    run: Run,
+    spec: RunSpec,
+    dataset: Dataset,
+    device: torch.device,
+    tagger: Tagger,
+    history: list[Epoch],
+    started: float,
 ) -> None:
     if history:
         write_csv(run.path / "history.csv", [epoch._asdict() for epoch in history])
@@ -161,12 +163,12 @@ def _finish(
     status, auc = judge(
         jet_table(dataset.nominal, dataset.name), read_logits(run.scores_file(dataset.nominal.name))
     )
+    reached = f"validation AUC {auc:.4f}"
+    if spec.objective.reweights:  # there may be nothing to learn
+        status, reached = "ok", f"{len(history)} epochs"
     if history and history[-1].diverged:
         status = "diverged"
-    _note(
-        run,
-        outcome := f"{status}, validation AUC {auc:.4f}, {time.perf_counter() - started:.1f} s on {device}",
-    )
+    _note(run, outcome := f"{status}, {reached}, {time.perf_counter() - started:.1f} s on {device}")
     run.write(Manifest(status=status, parameters=sum(weights.numel() for weights in tagger.parameters())))
     run.checkpoint_file.unlink(missing_ok=True)
     log.info("%s: %s", run.config.label, outcome)

@@ -29,8 +29,8 @@ class HeldOut:
     mass: Array
 
     @classmethod
-    def of(cls, jets: pa.Table, split: str) -> "HeldOut":
-        chosen = pc.equal(jets["split"], split)
+    def of(cls, jets: pa.Table, *splits: str) -> "HeldOut":
+        chosen = pc.is_in(jets["split"], pa.array(splits))
         columns = (
             jets[name].filter(chosen).to_numpy()
             for name in ("label", "weight", "event", "jet_pt", "jet_mass")

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from jettag.data.jets import Array
 from jettag.data.samples import Sample
 from jettag.data.splits import SPLITS
-from jettag.errors import blame
+from jettag.errors import JettagError, blame
 from jettag.files import atomic
 from jettag.runs.folder import Run
 
@@ -110,6 +110,18 @@ def read_logits(path: Path) -> Array:
     with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError), pq.ParquetFile(path) as file:
         logits: Array = file.read(["logit"])["logit"].to_numpy()
     return logits
+
+
+def has_scored(run: Run, sample: Sample) -> bool:
+    return (file := run.scores_file(sample.name)).exists() and read_scored(file) == Scored.of(sample)
+
+
+def logits_on(run: Run, sample: Sample) -> Array:
+    if not has_scored(run, sample):
+        raise JettagError(
+            f"{run.path}: has no scores of these {sample.name} jets; train it on this data first"
+        )
+    return read_logits(run.scores_file(sample.name))
 
 
 _SCORED = TypeAdapter(Scored)

@@ -9,7 +9,7 @@ from jettag.data.samples import Dataset, Sample
 from jettag.data.splits import TRAIN
 from jettag.errors import JettagError
 from jettag.runs.folder import Run, TrainedOn
-from jettag.runs.scores import Scored, read_logits, read_scored
+from jettag.runs.scores import logits_on
 from jettag.training.lessons import Source
 from jettag.training.objective import Objective
 
@@ -19,9 +19,14 @@ def sources_of(objective: Objective, dataset: Dataset) -> list[Source]:
     shares = [(dataset.nominal, 1.0)]
     if objective.shifted != "none":
         shares = [(dataset.nominal, 1 - objective.shifted_share), (dataset.adapted, objective.shifted_share)]
+    only_label = None if objective.reweights is None else int(objective.reweights == "signal")
     return [
         Source(
-            sample, share, sample is not dataset.nominal, mean_logits(teachers, sample) if teachers else None
+            sample,
+            share,
+            sample is not dataset.nominal,
+            mean_logits(teachers, sample) if teachers else None,
+            only_label,
         )
         for sample, share in shares
         if share
@@ -30,16 +35,9 @@ def sources_of(objective: Objective, dataset: Dataset) -> list[Source]:
 
 def mean_logits(runs: list[Run], sample: Sample) -> Array:
     for run in runs:
-        file = run.scores_file(sample.name)
         if run.manifest.status != "ok":
             raise JettagError(f"{run.path}: cannot teach, as it {run.manifest.status}")
-        if not file.exists() or read_scored(file) != Scored.of(sample):
-            raise JettagError(
-                f"{run.path}: has no scores of these {sample.name} jets; train it on this data first"
-            )
-    logits: Array = np.mean(
-        [read_logits(run.scores_file(sample.name)).clip(-1e30, 1e30) for run in runs], axis=0
-    )
+    logits: Array = np.mean([logits_on(run, sample).clip(-1e30, 1e30) for run in runs], axis=0)
     return logits
 
 

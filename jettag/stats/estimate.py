@@ -35,6 +35,13 @@ class Events:
     def __init__(self, numbers: ArrayLike) -> None:
         self.numbers, self.of_jet = np.unique(numbers, return_inverse=True)
 
+    @classmethod
+    def of(cls, events: "ArrayLike | Events | None") -> "Events | None":
+        return events if events is None or isinstance(events, Events) else cls(events)
+
+    def sums(self, per_jet: Array) -> Array:
+        return np.bincount(self.of_jet, per_jet, len(self.numbers))
+
     def shared_with(self, other: "Events") -> tuple[Array, Array]:
         """The places of the common events, in this list and in the other."""
         place = np.searchsorted(other.numbers, self.numbers)

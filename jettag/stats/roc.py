@@ -94,7 +94,7 @@ class Roc:
     ) -> None:
         label, score = np.asarray(labels), np.asarray(scores)
         weight = None if weights is None else np.asarray(weights, np.float64)
-        self._events = events if events is None or isinstance(events, Events) else Events(events)
+        self._events = Events.of(events)
         unit = None if self._events is None else self._events.of_jet
         if label.ndim != 1 or any(x is not None and x.shape != label.shape for x in (score, weight, unit)):
             raise JettagError("labels, scores, weights and events must be flat arrays of one length")

@@ -10,10 +10,10 @@ from jettag.data.samples import Dataset
 from jettag.errors import JettagError
 from jettag.files import PathLike, as_path, write_bytes, write_csv
 from jettag.report.comparison import Comparison, compare
-from jettag.report.findings import disagreements
-from jettag.report.sections import read_sections
+from jettag.report.findings import disagreements, findings
+from jettag.report.sections import Section, read_sections
 from jettag.report.sheets import Row, difference_rows, pt_rows, result_rows
-from jettag.report.table import latex_table
+from jettag.report.table import CAPTION, cells, latex_table
 from jettag.report.view import choose_view
 from jettag.runs.folder import finished_runs
 from jettag.runs.scores import Scored
@@ -27,8 +27,19 @@ class Frontier:
     disagreements: list[str]
     written: list[Path]
 
+    def _repr_html_(self) -> str:
+        """For a notebook."""
+        sections = [
+            Section(title=c.title, sentences=findings(c), table=cells(c), caption=CAPTION)
+            for c in self.comparisons
+        ]
+        sections[0].add_picture(next(path for path in self.written if path.suffix == ".png"))
+        return "".join(section.html() for section in sections)
 
-def comparisons_on(dataset: Dataset, out: PathLike, shifted: str | None = None) -> list[Comparison]:
+
+def comparisons_on(
+    dataset: Dataset, out: PathLike, shifted: str | None = None, **view: Any
+) -> list[Comparison]:
     """Those under `out` that are of these very jets, and have an AUC on both sides."""
     wanted = {
         (Scored.of(dataset.nominal), s.name, Scored.of(s))
@@ -42,7 +53,7 @@ def comparisons_on(dataset: Dataset, out: PathLike, shifted: str | None = None) 
     ]
     return [
         c
-        for c in compare(runs, choose_view({}))
+        for c in compare(runs, choose_view(view))
         if c.shifted
         and (c.nominal.scored, c.shifted.name, c.shifted.scored) in wanted
         and np.ptp(c.shifted.test.label)
@@ -73,7 +84,10 @@ def frontier(out: PathLike = "outputs", **view: Any) -> Frontier:
     }
     for name, rows in tables.items():
         write_csv(folder / name, rows)
-    write_bytes(folder / "results.tex", "\n".join(map(latex_table, comparisons)).encode())
+    write_bytes(
+        folder / "results.tex",
+        "\n".join(latex_table(c.title, cells(c), CAPTION) for c in comparisons).encode(),
+    )
     save_figure(lambda: frontier_figure(drawn), [folder / "frontier.png", folder / "frontier.pdf"])
     write_bytes(
         folder / "report.html",

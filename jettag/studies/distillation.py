@@ -20,8 +20,6 @@ from jettag.studies.scans import Scan, expand_scan
 from jettag.training.objective import choose_objective
 from jettag.training.recipe import choose_recipe
 
-_EXPERTS = [{"name": "angularity", "beta": [0.5, 1, 2]}, {"name": "multiplicity", "min_pt": [0, 1, 5]}]
-
 
 def distill(
     teacher: PathLike | Sequence[PathLike] | None = None,
@@ -71,7 +69,7 @@ def distill(
         )
         for m, r, _ in entries
     ]
-    experts = [RunSpec.plan(m, r, seed, dataset) for m, r, _ in expand_scan(_EXPERTS, training)]
+    experts = [RunSpec.plan(m, r, seed, dataset) for m, r, _ in expand_scan("experts", training)]
     everything = plan([*experts, *(spec for pairs in specs for pair in pairs for spec in pair)])
     everything.finish(engine)
 

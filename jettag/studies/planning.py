@@ -72,10 +72,10 @@ class Plan:
         return [job.run for job in self.jobs]
 
 
-def repeated(specs: list[RunSpec], seeds: int) -> list[RunSpec]:
+def repeated(specs: list[RunSpec], seeds: int, key: str = "seeds") -> list[RunSpec]:
     most = MAX_RUNS // max(len(specs), 1)
     if type(seeds) is not int or not 1 <= seeds <= most:
-        raise JettagError(f"seeds={seeds}: must be a whole number from 1 to {most}")
+        raise JettagError(f"{key}={seeds}: must be a whole number from 1 to {most}")
     return [spec.repeat(index) for index in range(seeds) for spec in specs]
 
 

@@ -2,13 +2,14 @@
 
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from jettag.data.jets import Array, Jets
 from jettag.data.readers import source_of, stream
 from jettag.data.readers.layouts import Reading
 from jettag.data.readers.paths import Paths
@@ -36,40 +37,44 @@ def score(
     trust_code: bool = False,
 ) -> Path:
     """Write `jet_id` and `logit` for every jet of `input`, in input order, and return the file's path."""
-    tagger, target = load_tagger(run, device, trust_code), with_suffix(output, ".parquet")
-    stored = Run(as_path(run))
-    reading = Reading.parse({"jets": stored.config.clustering}).changed(Reading.parse(read or {}, "read"))
-    chunks = stream(source_of(input), reading, labels=False, extras=tagger.module.extras)
-    nominal_scores = nominal_file(stored)
-    largest_pt = (
-        _UNIT_FACTOR * typical_pt(nominal_scores)
-        if nominal_scores.exists() and not reading.unit
-        else math.inf
-    )
+    target = with_suffix(output, ".parquet")
     if target.exists():
         with blame(f"output={target}: will not replace it", pa.ArrowException):
             if pq.read_schema(target).names != _SCHEMA.names:
                 raise JettagError("it holds something other than scores")
-    if (status := stored.manifest.status) != "ok":
-        log.warning("%s: this run %s", as_path(run), status)
+    with atomic(target) as temporary, pq.ParquetWriter(temporary, _SCHEMA, use_dictionary=False) as writer:
+        for jets, logits in scored_chunks(Run(as_path(run)), input, read, device, trust_code):
+            writer.write_table(pa.table([jets.id, logits], schema=_SCHEMA))
+    return target
+
+
+def scored_chunks(
+    run: Run,
+    input: Paths,
+    read: Mapping[str, Any] | None,
+    device: str,
+    trust_code: bool,
+    scalars: Collection[str] = (),
+) -> Iterator[tuple[Jets, Array]]:
+    """Every jet of the files, with its logit."""
+    tagger = load_tagger(run, device, trust_code)
+    reading = Reading.parse({"jets": run.config.clustering}).changed(Reading.parse(read or {}, "read"))
+    known_pt = not reading.unit and (nominal := nominal_file(run)).exists()
+    largest_pt = _UNIT_FACTOR * typical_pt(nominal) if known_pt else math.inf
+    if (status := run.manifest.status) != "ok":
+        log.warning("%s: this run %s", run.path, status)
     empty = cut = 0
-    with (
-        atomic(target) as temporary,
-        pq.ParquetWriter(temporary, _SCHEMA, use_dictionary=False) as writer,
-        progress("reading", None),
-    ):
-        for file, chunk in chunks:
+    with progress("reading", None):
+        for file, chunk in stream(source_of(input), reading, scalars, tagger.module.extras):
             jets = chunk.jets
             with blame(file):
                 if jets.particles["pt"].sum() > largest_pt * len(jets):
                     raise JettagError(
                         f"its pT is over {_UNIT_FACTOR} times the run's; set read.unit to MeV or GeV"
                     )
-                writer.write_table(
-                    pa.table([jets.id, score_jets(tagger.module, jets, tagger.device)], schema=_SCHEMA)
-                )
+                logits = score_jets(tagger.module, jets, tagger.device)
+            yield jets, logits
             empty, cut = empty + int((jets.counts == 0).sum()), cut + tagger.cuts(jets)
     if empty:
         log.warning("%d jets have no particles; they all get one score", empty)
     tagger.report_cuts(cut)
-    return target

@@ -27,12 +27,14 @@ class Source:
     share: float = 1
     shifted: bool = False
     teacher: Array | None = None
+    only_label: int | None = None
 
     def rows(self, split: int, at_most: int | None) -> Array:
+        """`at_most` training jets are evenly spaced, as files may be sorted by class."""
         rows = self.sample.rows(split)
-        if (
-            split == TRAIN and at_most and at_most < len(rows)
-        ):  # evenly spaced, as files may be sorted by class
+        if self.only_label is not None:
+            rows = rows[self.sample.label[rows] == self.only_label]
+        if split == TRAIN and at_most and at_most < len(rows):
             return rows[np.arange(at_most) * len(rows) // at_most]
         return rows
 
@@ -57,6 +59,10 @@ def lesson(sources: list[Source], split: int, objective: Objective, at_most: int
 def _part(source: Source, rows: Array, objective: Objective) -> Lesson:
     sample = source.sample
     targets = {"label": sample.label[rows], "weight": sample.jets.weight[rows]}
+    if objective.reweights:
+        if not targets["weight"].sum() > 0:
+            raise JettagError(f"{sample.name}: has no {objective.reweights} jets to train a reweighter on")
+        return Lesson(sample.jets, rows, targets | {"label": np.full(len(rows), source.shifted)})
     if source.shifted and objective.shifted == "unlabelled":
         targets["label"] = np.zeros(len(rows))
     elif (np.bincount(targets["label"], targets["weight"], minlength=2) <= 0).any():

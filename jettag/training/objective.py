@@ -26,6 +26,8 @@ class Objective(Settings):
     shifted_share: Annotated[float, Field(gt=0, le=1)] = 0.5
     penalty: NonNegativeFloat = 0
     start_from: FullPath | None = None
+    reweights: Literal["background", "signal"] | None = None
+    """Instead of the classes, it learns to tell shifted from nominal jets of this class."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -35,6 +37,8 @@ class Objective(Settings):
             raise ValueError("unlabelled shifted jets need a teacher")
         if self.penalty and (self.shifted != "labelled" or self.shifted_share == 1):
             raise ValueError("a penalty needs labelled jets of both samples")
+        if self.reweights and (self.shifted != "labelled" or self.penalty or self.teacher):
+            raise ValueError("a reweighter needs labelled shifted jets, and takes no penalty or teacher")
         return self
 
     @property
@@ -46,6 +50,8 @@ class Objective(Settings):
 
     @property
     def label(self) -> str:
+        if self.reweights:
+            return f"{self.reweights} reweighter"
         words = ["distilled"] * bool(self.teacher) + ["fine-tuned"] * bool(self.start_from)
         if self.temperature != 1 or self.hard_share:
             words.append(f"T={self.temperature:g} hard={self.hard_share:g}")

@@ -50,7 +50,10 @@ def label_in_name(file: Path) -> int | None:
 
 
 def stream(
-    source: Source, reading: Reading, labels: bool = True, extras: Collection[str] | None = None
+    source: Source,
+    reading: Reading,
+    scalars: Collection[str] = ("label", "weight", "event"),
+    extras: Collection[str] | None = None,
 ) -> Generator[tuple[Path, Chunk], None, None]:
     """Every jet, chunk by chunk, numbered across the files."""
     count, expected = 0, None
@@ -58,7 +61,7 @@ def stream(
         raise JettagError("no files were given")
     for file, label in source:
         before = count
-        for chunk in _chunks(file, reading, labels, extras):
+        for chunk in _chunks(file, reading, scalars, extras):
             if not len(jets := chunk.jets):
                 continue
             columns = [*jets.particles, *["training weights"] * jets.weight_trains_only]
@@ -66,7 +69,7 @@ def stream(
                 raise JettagError(
                     f"{file}: has {', '.join(columns)}, but earlier files have {', '.join(expected)}"
                 )
-            if labels and not chunk.has_events:
+            if "event" in scalars and not chunk.has_events:
                 jets = replace(jets, event=jets.event + int(digest_of(file)[:15], 16))
             if (given := label_in_name(file) if label is None and jets.label is None else label) is not None:
                 jets = replace(jets, label=np.full(len(jets), given, np.int8))
@@ -76,7 +79,9 @@ def stream(
             raise JettagError(f"{file}: holds no jets")
 
 
-def _chunks(file: Path, reading: Reading, labels: bool, extras: Collection[str] | None) -> Iterator[Chunk]:
+def _chunks(
+    file: Path, reading: Reading, scalars: Collection[str], extras: Collection[str] | None
+) -> Iterator[Chunk]:
     kind = str(format_of(file))
     with blame(file, OSError):
         with file.open("rb") as content:
@@ -97,7 +102,7 @@ def _chunks(file: Path, reading: Reading, labels: bool, extras: Collection[str] 
 
                 container = import_module(f"jettag.data.readers.tables.{kind.lower()}")
                 with container.open_table(file, reading.tree) as table:
-                    yield from read_table(table, reading, labels, extras)
+                    yield from read_table(table, reading, scalars, extras)
         except (JettagError, MemoryError):
             raise
         # Each library, and each codec under it, has its own errors for a damaged file.

@@ -17,8 +17,10 @@ from jettag.errors import JettagError, blame
 _LARGEST_MEAN_PT = 50_000  # GeV; beyond any collider's jets
 
 
-def read_table(table: Table, asked: Reading, labels: bool, extras: Collection[str] | None) -> Iterator[Chunk]:
-    """Without `labels`, no label, weight or event is read. `extras` narrows the further particle columns."""
+def read_table(
+    table: Table, asked: Reading, scalars: Collection[str], extras: Collection[str] | None
+) -> Iterator[Chunk]:
+    """`scalars` picks from label, weight and event. `extras` narrows the further particle columns."""
     layout, reading = recognise(table.columns, asked)
     further = {"pid": reading.pid, "charge": reading.charge} | {
         n.removeprefix("part_"): n for n in reading.extras
@@ -31,11 +33,12 @@ def read_table(table: Table, asked: Reading, labels: bool, extras: Collection[st
         "weight": reading.weight or reading.training_weight,
         "event": reading.event,
     }
-    if not reading.label:
+    scalar = {key: column for key, column in scalar.items() if key in scalars}
+    if "label" in scalars and not reading.label:
         scalar |= {f"is {name}": name for name in (*reading.signal, *reading.background)}
     particle_terms, scalar_terms = (
         {key: terms(expression, table.columns) for key, expression in group.items() if expression}
-        for group in (particle, scalar if labels else {})
+        for group in (particle, scalar)
     )
     needed = {term[1] for factors in (*particle_terms.values(), *scalar_terms.values()) for term in factors}
 
@@ -46,19 +49,19 @@ def read_table(table: Table, asked: Reading, labels: bool, extras: Collection[st
         guessed = particle_terms.get("+pid", [])[:1] if not asked.pid and "[" in str(reading.pid) else []
         if guessed and _lacks_index(rows[guessed[0][1]], guessed[0][2] or 0):
             del particle_terms["+pid"]
-        particles, scalars = (
+        particles, per_jet = (
             {k: _evaluate(v, rows) for k, v in t.items()} for t in (particle_terms, scalar_terms)
         )
         first, row_count = next(iter(particles.values())), len(next(iter(rows.values())))
         if first.ndim == 3:
-            particles, scalars = _one_row_per_jet(particles, scalars, rows_before)
+            particles, per_jet = _one_row_per_jet(particles, per_jet, rows_before)
         counts, flat = _flatten(particles, jets_before)
         columns = kinematics({key: flat[key] for key in MOMENTUM if key in flat})
         if reading.unit == "mev" and not table.in_gev:
             columns["pt"] = columns["pt"].astype(np.float64) / 1000
         if guessed and "+pid" in flat and not _are_ids(flat["+pid"][columns["pt"] != 0]):
             del flat["+pid"]
-        values = {key: _per_jet(key, column) for key, column in scalars.items()}
+        values = {key: _per_jet(key, column) for key, column in per_jet.items()}
         jets = Jets.from_flat(
             counts,
             columns | {key[1:]: v for key, v in flat.items() if key[0] == "+" and key[1:] not in columns},

@@ -1,0 +1,2 @@
+- {name: angularity, beta: [0.5, 1, 2]}
+- {name: multiplicity, min_pt: [0, 1, 5]}
