@@ -1,0 +1,5 @@
+- {name: angularity}
+- {name: multiplicity, charged: true}
+- {name: dnn, layers: 2, width: 4, recipe: {batch_size: 20}}
+- {name: [pfn, efn], latent: 4, width: 8, recipe: {batch_size: 20}}
+- {name: pfn, latent: 4, width: 8, recipe: {name: paper, batch_size: 20, max_epochs: 20}}
