@@ -42,6 +42,12 @@ def write_bytes(path: Path, content: bytes) -> None:
         temporary.write_bytes(content)
 
 
+def remove(folder: Path, *patterns: str) -> None:
+    for pattern in patterns:
+        for path in folder.glob(pattern):
+            path.unlink()
+
+
 def write_json(path: Path, content: object) -> None:
     write_bytes(path, json.dumps(content, indent=1).encode())
 

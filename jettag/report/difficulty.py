@@ -72,12 +72,14 @@ def difficulty_section(comparison: Comparison, parts: list[Parts], best: Result)
     top, reached = parts[-1], best.shifted.test["auc"]
     auc = top.tagger.nominal.test["auc"].value
     sentences = [
-        f"Of {top.name}'s loss of AUC on {comparison.shifted.name}, {top.difficulty:.4f} is difficulty, "
-        f"which no training removes, and {top.transfer_loss:.4f} is transfer loss.",
+        f"Of {top.name}'s loss of AUC on {comparison.shifted.name}, {top.difficulty:.4f} is difficulty "
+        f"and {top.transfer_loss:.4f} is transfer loss, which training on that sample removes.",
         f"The best AUC found on {comparison.shifted.name} is {reached:.4f}, by {best.run.path.name}. "
         f"Unless a tagger does better there, its gap at a nominal AUC of {auc:.3f} is at least "
         f"{floor(auc, reached):.2f} %.",
     ]
+    if noisy := [part.name for part in parts if part.transfer_loss.interval(0.95)[1] < 0]:
+        sentences.append(f"The transfer loss of {', '.join(noisy)} is negative: retraining noise hides it.")
     table = [
         {
             "tagger": p.name,
@@ -87,7 +89,9 @@ def difficulty_section(comparison: Comparison, parts: list[Parts], best: Result)
         }
         for p in parts
     ]
-    caption = "In AUC on test jets, with sample errors only. Each network was retrained on equally many jets."
+    caption = (
+        "In AUC on test jets, with sample errors only. Each network was retrained once, on equal numbers."
+    )
     return Section(title="Why there is a gap", sentences=sentences, table=table, caption=caption)
 
 

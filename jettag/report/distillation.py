@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from jettag import stats
 from jettag.data.jets import Array
 from jettag.report.comparison import Comparison
-from jettag.report.figure import FAMILY_STYLES, axis_titles, draw_panel, panels
+from jettag.report.figure import FAMILY_STYLES, FILLS, axis_titles, draw_panel, panels
 from jettag.report.results import Result
 from jettag.report.sections import Section
 from jettag.report.sheets import Row, flat
@@ -82,6 +82,7 @@ class Student:
             return row
         first = self.pairs[0][1]
         row |= {"run": first.run.path.name, "parameters": first.run.manifest.parameters}
+        row["saw_shifted"] = first.run.config.saw_shifted
         for role, place in (("teacher", -2), ("baseline", 0), ("student", -1)):
             row[f"{role}_auc"], row[f"{role}_gap_percent"] = self.figures(place)
         row["student_auc_seed_spread"], row["student_gap_seed_spread"] = self.comparison.seed_spread(first)
@@ -113,7 +114,11 @@ def distillation_section(teacher: str, students: list[Student]) -> Section:
                 auc, gap = student.figures(place)
                 row |= {f"{role} AUC": f"{auc:.4f}", f"{role} gap, %": f"{gap:.2f}"}
             table.append(row | {f"P(beats {k})": f"{v.probability:.2f}" for k, v in student.verdicts.items()})
-    caption = "Means over seeds on test jets, with sample errors. P is paired, over jets and seeds."
+    for way in {s.pairs[0][1].run.config.saw_shifted for s in students if s.pairs} - {"none"}:
+        sentences.append(
+            f"These students saw {way} shifted jets, which their baselines and the frontier did not."
+        )
+    caption = "Means on test jets, with sample errors. P is paired, over jets and any repeated seeds."
     return Section(title="Distillation", sentences=sentences, table=table, caption=caption)
 
 
@@ -148,7 +153,8 @@ def arrow_figure(students: list[Student]) -> Figure:
             axes, replace(comparison, results=[r for r in comparison.results if not r.run.config.objective])
         )
         for student in groups[comparison]:
-            colour = FAMILY_STYLES[student.pairs[0][1].run.config.model["name"]][1]
+            config = student.pairs[0][1].run.config
+            colour = FAMILY_STYLES[config.model["name"]][1]
             arrow = {"arrowstyle": "-|>", "color": "black", "linewidth": 1.2, "shrinkA": 0, "shrinkB": 0}
             axes.annotate("", student.points[-1], student.points[0], arrowprops=arrow, zorder=5)
             axes.plot(
@@ -157,6 +163,7 @@ def arrow_figure(students: list[Student]) -> Figure:
                 color=colour,
                 mec="black",
                 ms=12,
+                fillstyle=FILLS[config.saw_shifted],
                 label="Distilled, from the arrow's baseline",
             )
             axes.set_xlim(right=max(axes.get_xlim()[1], student.points[-1, 0] + 0.005))

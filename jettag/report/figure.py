@@ -28,7 +28,7 @@ FAMILY_STYLES = {  # name, colour, and the marker in matplotlib and in plotly
 }
 
 
-_FILLS: dict[str, Any] = {"none": "full", "unlabelled": "left", "labelled": "none"}
+FILLS: dict[str, Any] = {"none": "full", "unlabelled": "left", "labelled": "none"}
 
 
 def frontier_figure(comparisons: list[Comparison]) -> Figure:
@@ -64,7 +64,7 @@ def draw_panel(axes: Axes, comparison: Comparison) -> None:
     )
     families = np.array([result.run.config.model["name"] for result in contenders])
     ways = np.array([result.run.config.saw_shifted for result in contenders])
-    for (way, fill), (family, (name, colour, marker, _)) in product(_FILLS.items(), FAMILY_STYLES.items()):
+    for (way, fill), (family, (name, colour, marker, _)) in product(FILLS.items(), FAMILY_STYLES.items()):
         if (own := (families == family) & (ways == way)).any():
             folded = [np.minimum(gap_error, gap)[own], gap_error[own]]
             bars = {"xerr": merit_error[own], "yerr": folded, "elinewidth": 0.7, "fillstyle": fill}

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader
 from pydantic import BaseModel, ValidationError
 
 from jettag.errors import blame
-from jettag.files import write_bytes, write_csv
+from jettag.files import remove, write_bytes, write_csv
 from jettag.report.sheets import Row
 from jettag.report.table import latex_table
 
@@ -56,6 +56,7 @@ def write_study(
 
     written = [out / f"{name}.csv"]
     write_csv(written[0], rows)
+    remove(out, f"{name}.tex")
     if section.table:
         written.append(out / f"{name}.tex")
         write_bytes(written[-1], latex_table(section.title, section.table, section.caption).encode())

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import matplotlib.style
 import mplhep
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from jettag.files import atomic
@@ -15,6 +16,13 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#0
 _STYLE = {"font.size": 13, "axes.linewidth": 1.2, "text.parse_math": False, "font.family": "DejaVu Sans"}
 _STYLE |= {"axes.titlesize": 13}
 _STYLE |= {f"{axis}tick.{kind}.size": size for axis in "xy" for kind, size in (("major", 7), ("minor", 3))}
+
+
+def logarithmic_x(axes: Axes, ticks: Iterable[int]) -> None:
+    """The usual labels need the math parser, which is off so that users' names stay text."""
+    axes.set_xscale("log")
+    axes.set_xticks(places := sorted({*ticks}), [f"{place:,}" for place in places])
+    axes.set_xticks([], minor=True)
 
 
 def with_legend(figure: Figure) -> Figure:

@@ -6,10 +6,11 @@ from torch import Tensor
 
 from jettag.data.jets import Array
 from jettag.data.samples import Dataset, Sample
-from jettag.data.splits import TRAIN
+from jettag.data.splits import TRAIN, VALIDATION
 from jettag.errors import JettagError
 from jettag.runs.folder import Run, TrainedOn
 from jettag.runs.scores import logits_on
+from jettag.stats import Calibration
 from jettag.training.lessons import Source
 from jettag.training.objective import Objective
 
@@ -25,7 +26,7 @@ def sources_of(objective: Objective, dataset: Dataset) -> list[Source]:
             sample,
             share,
             sample is not dataset.nominal,
-            mean_logits(teachers, sample) if teachers else None,
+            mean_logits(teachers, sample, dataset.nominal) if teachers else None,
             only_label,
         )
         for sample, share in shares
@@ -33,12 +34,24 @@ def sources_of(objective: Objective, dataset: Dataset) -> list[Source]:
     ]
 
 
-def mean_logits(runs: list[Run], sample: Sample) -> Array:
-    for run in runs:
-        if run.manifest.status != "ok":
-            raise JettagError(f"{run.path}: cannot teach, as it {run.manifest.status}")
-    logits: Array = np.mean([logits_on(run, sample).clip(-1e30, 1e30) for run in runs], axis=0)
+def mean_logits(runs: list[Run], sample: Sample, nominal: Sample) -> Array:
+    logits: Array = np.mean([_teaching(run, sample, nominal) for run in runs], axis=0)
     return logits
+
+
+def _teaching(run: Run, sample: Sample, nominal: Sample) -> Array:
+    """A score that no network here has made need not be a logit, so it is calibrated on validation jets."""
+    if run.manifest.status != "ok":
+        raise JettagError(f"{run.path}: cannot teach, as it {run.manifest.status}")
+    if np.isnan(logits := logits_on(run, sample)).any():
+        raise JettagError(f"{run.path}: has no scores of the {sample.name} training jets, so it cannot teach")
+    if run.config.recipe:
+        return logits
+    rows = nominal.rows(VALIDATION)
+    calibration = Calibration.fit(
+        nominal.label[rows], logits_on(run, nominal)[rows], weights=nominal.jets.weight[rows]
+    )
+    return calibration.log_ratio(logits)
 
 
 def samples_seen(objective: Objective, dataset: Dataset, train_jets: int | None) -> list[TrainedOn]:

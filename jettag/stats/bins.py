@@ -29,7 +29,10 @@ class Retention(NamedTuple):
 
 def bin_of(edges: ArrayLike, values: ArrayLike) -> Array:
     """Each value's bin, from 0, given the inner edges. A value on an edge goes to the upper bin."""
-    return np.searchsorted(np.asarray(edges, np.float64), flat_arrays(values)[0], side="right")
+    inner = np.asarray(edges, np.float64)
+    if inner.ndim != 1 or np.isnan(inner).any() or (np.diff(inner) <= 0).any():
+        raise JettagError("bin edges must rise")
+    return np.searchsorted(inner, flat_arrays(values)[0], side="right")
 
 
 @dataclass(frozen=True, init=False)
@@ -86,7 +89,7 @@ class Scores:
     def equal_width_edges(self, bins: int) -> Array:
         _check(bins)
         edges: Array = np.linspace(self.values.min(), self.values.max(), bins + 1)[1:-1]
-        return edges
+        return np.unique(edges)
 
     def retention(self, bin_of_jet: ArrayLike) -> Retention:
         """For any grouping of the jets, such as `bin_of(edges, scores.values)`."""
@@ -112,6 +115,8 @@ class ClassifierScores(Scores):
     def __init__(
         self, logits: ArrayLike, fraction: float, weights: ArrayLike | None = None, signal_share: float = 0.5
     ) -> None:
+        if not 0 < signal_share < 1:
+            raise JettagError(f"signal_share={signal_share}: must lie strictly between 0 and 1")
         super().__init__(np.subtract(logits, logit(signal_share), dtype=float), fraction, weights)
 
 

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from jettag.errors import JettagError
+
 Array = NDArray[Any]
 
 
@@ -36,8 +38,11 @@ class Events:
         self.numbers, self.of_jet = np.unique(numbers, return_inverse=True)
 
     @classmethod
-    def of(cls, events: "ArrayLike | Events | None") -> "Events | None":
-        return events if events is None or isinstance(events, Events) else cls(events)
+    def of(cls, events: "ArrayLike | Events | None", jets: int) -> "Events | None":
+        made = events if events is None or isinstance(events, Events) else cls(events)
+        if made is not None and made.of_jet.shape != (jets,):
+            raise JettagError("labels, scores, weights and events must be flat arrays of one length")
+        return made
 
     def sums(self, per_jet: Array) -> Array:
         return np.bincount(self.of_jet, per_jet, len(self.numbers))

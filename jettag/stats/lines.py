@@ -20,8 +20,13 @@ class Verdict(NamedTuple):
 
 
 def gap_on_curve(auc: float, aucs: Array, gaps: Array) -> float:
-    """Along straight lines through the points in turn: the lowest crossing, or else the nearest end's gap."""
-    auc = min(max(auc, aucs.min()), aucs.max())
+    """The lowest crossing of the straight lines through the points in turn.
+
+    Above their AUCs it stays level. Below, it falls to no gap at an AUC of 0.5, as weakness alone earns that.
+    """
+    if auc < aucs.min():
+        return float(np.interp(auc, [min(0.5, auc), aucs.min()], [0, gaps[aucs.argmin()]]))
+    auc = min(auc, aucs.max())
     before, after = aucs[:-1] - auc, aucs[1:] - auc
     crosses = before * after < 0
     between = gaps[:-1][crosses] + np.diff(gaps)[crosses] * before[crosses] / (before - after)[crosses]

@@ -69,8 +69,10 @@ class FractionFit:
 
     @cached_property
     def information(self) -> float:
-        """The curvature of the log-likelihood at its peak."""
-        return self._sum(np.square(self.scores))
+        """The curvature of the log-likelihood at its peak. Negative weights can spoil that at a boundary."""
+        squares = np.square(self.scores)
+        signed = self._sum(squares)
+        return signed if signed >= 0 or self._weights is None else float(squares @ abs(self._weights))
 
     @cached_property
     def error(self) -> float:
@@ -121,7 +123,7 @@ def fit_fraction(
     ratio, *weight = flat_arrays(log_ratio, *([] if weights is None else [weights]))
     if weight and not (np.isfinite(weight[0]).all() and weight[0].sum() > 0):
         raise JettagError("weights must be finite, with a positive sum")
-    fit = FractionFit(_poles(ratio), weight[0] if weight else None, Events.of(events))
+    fit = FractionFit(_poles(ratio), weight[0] if weight else None, Events.of(events, len(ratio)))
     if not fit.information > 1e-20:
         raise JettagError("these scores do not tell signal from background, so they cannot measure kappa")
     return fit
@@ -167,6 +169,7 @@ def pseudo_experiments(
     Equal seeds draw the same jets. Jets are drawn with replacement, by the size of their weights.
     """
     ratio, mixed = flat_arrays(log_ratio, mixture_weights(labels, fraction, weights))
+    fit_fraction(ratio, mixed)  # refuses scores with no power
     poles, cumulative, signs = _poles(ratio), abs(mixed).cumsum(), np.sign(mixed)
     random, fits, signed = np.random.default_rng(seed), [], (mixed < 0).any()
     for _ in range(experiments):

@@ -94,10 +94,10 @@ class Roc:
     ) -> None:
         label, score = np.asarray(labels), np.asarray(scores)
         weight = None if weights is None else np.asarray(weights, np.float64)
-        self._events = Events.of(events)
+        self._events = Events.of(events, label.size)
         unit = None if self._events is None else self._events.of_jet
-        if label.ndim != 1 or any(x is not None and x.shape != label.shape for x in (score, weight, unit)):
-            raise JettagError("labels, scores, weights and events must be flat arrays of one length")
+        if label.ndim != 1 or any(x is not None and x.shape != label.shape for x in (score, weight)):
+            raise JettagError("labels, scores and weights must be flat arrays of one length")
         if score.dtype != np.float32:  # widening float32 would change no rank
             score = score.astype(np.float64, copy=False)
         if np.isnan(score).any() or (weight is not None and not np.isfinite(weight).all()):

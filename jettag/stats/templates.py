@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from scipy.optimize import nnls
 from scipy.special import chdtrc
 
-from jettag.errors import JettagError
 from jettag.stats.bins import bin_of
 from jettag.stats.estimate import Array, Events, Measured
 from jettag.stats.labelled import class_shares, flat_arrays, share_influence
@@ -36,6 +35,14 @@ class TemplateFit(NamedTuple):
         return self.value in (0, 1)
 
 
+def _histogram(index: Array, bins: int, weights: Array, events: Events | None) -> tuple[Array, Array]:
+    """Sums of weights, and their variances. An event's jets in one bin count as one."""
+    if events is not None and len(events.numbers) < len(index):
+        cells, which = np.unique(events.of_jet * bins + index, return_inverse=True)
+        index, weights = cells % bins, np.bincount(which, weights)
+    return np.bincount(index, weights, bins), np.bincount(index, weights**2, bins)
+
+
 @dataclass(frozen=True)
 class Templates:
     """The share of each class in each bin of a score."""
@@ -57,24 +64,24 @@ class Templates:
     ) -> Self:
         """`edges` are the inner ones: the first and last bins are open."""
         inner, (label, share) = np.asarray(edges, np.float64), class_shares(labels, weights)
-        if inner.ndim != 1 or np.isnan(inner).any() or (np.diff(inner) <= 0).any():
-            raise JettagError("bin edges must rise")
         index = bin_of(inner, flat_arrays(label, scores)[1])
-        return cls(inner, label, share, index, Events.of(events))
+        return cls(inner, label, share, index, Events.of(events, len(label)))
 
-    def _histograms(self, weights: Array) -> Array:
+    @cached_property
+    def _histograms(self) -> tuple[Array, Array]:
         bins = len(self.edges) + 1
-        return np.bincount(self._label * bins + self._bin, weights, 2 * bins).reshape(2, bins)
+        sums, variances = _histogram(self._label * bins + self._bin, 2 * bins, self._share, self._events)
+        return sums.reshape(2, bins), variances.reshape(2, bins)
 
     @cached_property
     def shares(self) -> Array:
         """Background, then signal. A bin that negative weights take below zero counts as empty."""
-        shares: Array = self._histograms(self._share).clip(0)
+        shares: Array = self._histograms[0].clip(0)
         return shares / shares.sum(1, keepdims=True)  # type: ignore[no-any-return]
 
-    @cached_property
+    @property
     def variances(self) -> Array:
-        return self._histograms(self._share**2)
+        return self._histograms[1]
 
     @property
     def effective_jets(self) -> Array:
@@ -96,14 +103,17 @@ class Templates:
     def fit(
         self, scores: ArrayLike, weights: ArrayLike | None = None, events: ArrayLike | Events | None = None
     ) -> TemplateFit:
-        """Fit the mixture of the two templates to unlabelled jets."""
+        """Fit the mixture of the two templates to unlabelled jets.
+
+        The templates' own noise pulls kappa inward, noticeably so below about 100 of their jets per bin.
+        """
         score, weight = flat_arrays(scores, np.ones(np.shape(scores)) if weights is None else weights)
-        fit = fit_fraction(self.log_ratio(score), weight, events)
+        fit = fit_fraction(self.log_ratio(score), weight, units := Events.of(events, len(score)))
         pulls = self.influence(fit.slopes, score)
         pulls = pulls if self._events is None else self._events.sums(pulls)
         from_templates = Measured(0, pulls).estimate.error
         error, index = math.hypot(fit.error, from_templates), bin_of(self.edges, score)
-        data, noise = (np.bincount(index, (weight / weight.sum()) ** k, len(self.edges) + 1) for k in (1, 2))
+        data, noise = _histogram(index, len(self.edges) + 1, weight / weight.sum(), units)
         interval, p_value = fit.interval(0.95, error), self._p_value(fit, data, noise)
         return TemplateFit(fit.value, error, fit.error, from_templates, interval, p_value, data / noise.sum())
 

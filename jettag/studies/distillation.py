@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from jettag.data.datasets import choose_data, load_dataset
 from jettag.errors import JettagError
 from jettag.files import PathLike, as_path
 from jettag.models import choose_model
+from jettag.models.base import Model
 from jettag.report.sections import Study, write_study
 from jettag.runs.folder import Run
 from jettag.runs.launchers import choose_launcher
@@ -18,7 +21,7 @@ from jettag.studies.comparison import comparisons_on, frontier
 from jettag.studies.planning import Plan, choose_machine, repeated
 from jettag.studies.scans import Scan, expand_scan
 from jettag.training.objective import choose_objective
-from jettag.training.recipe import choose_recipe
+from jettag.training.recipe import Recipe, choose_recipe
 
 
 def distill(
@@ -52,6 +55,10 @@ def distill(
         raise JettagError(
             f"{others[0]} cannot be a student: it must be a network, with no objective of its own"
         )
+    if not any(np.ptp(sample.label) for sample in dataset.shifted):
+        raise JettagError(
+            f"{dataset.name}: no shifted sample holds both classes, so there is no gap to compare"
+        )
 
     def plan(specs: Sequence[RunSpec]) -> Plan:
         return Plan.of(specs, source, dataset, out, machine)
@@ -59,22 +66,18 @@ def distill(
     if not teacher:
         (own,) = plan([RunSpec.plan(choose_model(model), training, seed, dataset)]).finish(engine)
         objective = objective.model_copy(update={"teacher": [own.path]})
-    # Per student and seed: its baseline, and itself.
-    specs = [
-        list(
-            zip(
-                *(repeated([RunSpec.plan(m, r, seed, dataset, o)], seeds) for o in (None, objective)),
-                strict=True,
-            )
-        )
-        for m, r, _ in entries
-    ]
+
+    def with_baselines(student: Model, own: Recipe) -> list[tuple[RunSpec, RunSpec]]:
+        baseline, taught = (RunSpec.plan(student, own, seed, dataset, o) for o in (None, objective))
+        return list(zip(repeated([baseline], seeds), repeated([taught], seeds), strict=True))
+
+    specs = [with_baselines(student, own) for student, own, _ in entries]
     experts = [RunSpec.plan(m, r, seed, dataset) for m, r, _ in expand_scan("experts", training)]
     everything = plan([*experts, *(spec for pairs in specs for pair in pairs for spec in pair)])
     everything.finish(engine)
 
     teachers, samples = [Run(path) for path in objective.teacher], {s.name: s for s in dataset.samples}
-    logits, judged = cache(lambda name: mean_logits(teachers, samples[name])), []
+    logits, judged = cache(lambda name: mean_logits(teachers, samples[name], dataset.nominal)), []
     for comparison in comparisons_on(dataset, out):
         by_hash = {result.run.hash: result for result in comparison.contenders}
         for pairs in specs:

@@ -1,18 +1,18 @@
 """Fit a known signal fraction with each tagger, before and after calibrating it to a shifted sample."""
 
 import logging
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jettag.data.datasets import choose_data, load_dataset
+from jettag.data.datasets import PathList, choose_data, load_dataset
 from jettag.data.readers.paths import Paths
 from jettag.data.samples import Dataset, Sample
 from jettag.errors import JettagError
-from jettag.files import PathLike, as_path, write_json
+from jettag.files import PathLike, as_path, remove, write_json
 from jettag.models import choose_model
 from jettag.models.base import Model
 from jettag.progress import progress
@@ -25,7 +25,7 @@ from jettag.runs.folder import Run
 from jettag.runs.launchers import choose_launcher
 from jettag.runs.scores import has_scored
 from jettag.runs.spec import RunSpec
-from jettag.settings import Choice
+from jettag.settings import Choice, Settings
 from jettag.stats.corrections import REWEIGHTING
 from jettag.studies.comparison import comparisons_on, frontier
 from jettag.studies.measuring import measure
@@ -37,6 +37,11 @@ from jettag.training.recipe import Recipe, choose_recipe
 log = logging.getLogger(__name__)
 
 _REWEIGHTER_EPOCHS = 5  # a schedule without patience would run on into overfitting
+_REWEIGHTERS = [Objective(shifted="labelled", reweights=name) for name in ("background", "signal")]
+
+
+class _Given(Settings):
+    run: PathList
 
 
 def kappa(
@@ -68,71 +73,62 @@ def kappa(
 
     The study trains or reuses the scan `taggers`, unless `run` names finished runs.
     """
-    given = [run] if isinstance(run, str | os.PathLike) else [*(run or [])]
+    options = {"fractions": fractions, "calibrations": calibrations, "jets": jets, "seed": seed}
+    options |= {"experiments": experiments, "tolerance": tolerance, "bins": bins if input is None else 2}
+    setup, stored = Setup.parse(options), [*dict.fromkeys(map(Run, _Given.parse({"run": run or []}).run))]
     if input is not None:
-        if len(given) != 1:
+        if len(stored) != 1:
             raise JettagError("input=FILE needs one trained tagger, as run=DIR")
-        return measure(given[0], input, bins, read, out, device, trust_code)
+        return measure(stored[0], input, bins, read, out, device, trust_code)
 
-    options = {"fractions": fractions, "calibrations": calibrations, "bins": bins, "jets": jets, "seed": seed}
-    setup = Setup.parse(options | {"experiments": experiments, "tolerance": tolerance})
     machine = choose_machine(logger, device=device, threads=threads, runs_per_gpu=runs_per_gpu)
     engine, training, source = choose_launcher(launcher), choose_recipe(recipe), choose_data(data)
     repeats = (10 if training.name == "paper" else 2) if retrainings is None else retrainings
-    chosen_reweighter = None if reweighter is None else choose_model(reweighter)
+    chosen = None if reweighter is None else choose_model(reweighter)
     entries, dataset = expand_scan(taggers, training), load_dataset(source).with_shifted()
-    stored = [Run(as_path(path)) for path in given]
     pools = _pools(dataset, stored, setup)
 
-    def reweighters(own: Model | None) -> list[list[RunSpec]]:
-        """Per class, those of each retraining."""
-        model = chosen_reweighter or (own if own and own.trainable and training.name == "paper" else None)
-        objectives = [Objective(shifted="labelled", reweights=name) for name in ("background", "signal")]
-        return [
-            repeated(
-                [RunSpec.plan(model or choose_model("pfn"), _briefer(training), seed, dataset, o)],
-                repeats,
-                "retrainings",
-            )
-            for o in objectives
-            if {*REWEIGHTING} & {*setup.calibrations}
-        ]
+    def retrained(model: Model, own: Recipe, objective: Objective) -> list[RunSpec]:
+        return repeated([RunSpec.plan(model, own, seed, dataset, objective)], repeats, "retrainings")
 
-    first = [] if stored else [RunSpec.plan(m, r, seed, dataset, o) for m, r, o in entries]
-    own = [repeated([spec], repeats, "retrainings") for spec in first]
-    helpers = [reweighters(spec.model) for spec in first] or [reweighters(None) for _ in stored]
-    experts = [RunSpec.plan(m, r, seed, dataset) for m, r, _ in expand_scan("experts", training)]
-    plans = [
-        Plan.of([*experts, *(spec for specs in own for spec in specs)], source, dataset, out, machine),
-        Plan.of(
-            [spec for pair in helpers for specs in pair for spec in specs],
-            source,
-            dataset,
-            as_path(out) / "reweighters",
-            machine,
-        ),
+    def finish(specs: Iterable[RunSpec], folder: Path) -> dict[str, Run]:
+        return {made.hash: made for made in Plan.of(specs, source, dataset, folder, machine).finish(engine)}
+
+    # Per tagger, a spec for each retraining; and the same for its two reweighters.
+    specs = [] if stored else [retrained(*entry) for entry in entries]
+    models: list[Model | None] = [None] * len(stored) if stored else [own[0].model for own in specs]
+    reweighting = _REWEIGHTERS if {*REWEIGHTING} & {*setup.calibrations} else []
+    helpers = [
+        [retrained(chosen or _reweighter_of(model, training), _briefer(training), o) for o in reweighting]
+        for model in models
     ]
-    done = {
-        job.spec.hash: made
-        for plan in plans
-        for job, made in zip(plan.jobs, plan.finish(engine), strict=True)
-    }
+    experts = [retrained(*entry)[0] for entry in expand_scan("experts", training)]
+    done = finish(chain(experts, *specs), as_path(out))
+    done |= finish(chain(*chain(*helpers)), as_path(out) / "reweighters")
 
-    studied: list[Tagger] = []
-    runs = [[done[spec.hash] for spec in specs] for specs in own] or [[one] * repeats for one in stored]
-    labels = [repeats_of_one[0].config.label for repeats_of_one in runs]
-    with progress("pseudo-experiments", len(runs)) as advance:
-        for label, tagger_runs, specs in zip(labels, runs, helpers, strict=True):
-            name = label if labels.count(label) == 1 else f"{label}, {tagger_runs[0].hash}"
-            trainings = [
-                Training(one, tuple(done[s[i].hash] for s in specs)) for i, one in enumerate(tagger_runs)
-            ]
-            if learned := _learned(trainings):
+    runs = [[one] * repeats for one in stored] + [[done[spec.hash] for spec in own] for own in specs]
+    trainings = [
+        [Training(one, tuple(done[each[i].hash] for each in pair)) for i, one in enumerate(own)]
+        for own, pair in zip(runs, helpers, strict=True)
+    ]
+    return _write(_studied(trainings, pools, setup), dataset, as_path(out))
+
+
+def _reweighter_of(tagger: Model | None, recipe: Recipe) -> Model:
+    return tagger if tagger and tagger.trainable and recipe.name == "paper" else choose_model("pfn")
+
+
+def _studied(trainings: list[list[Training]], pools: Pools, setup: Setup) -> list[Tagger]:
+    labels, studied = [own[0].tagger.config.label for own in trainings], []
+    with progress("pseudo-experiments", len(trainings)) as advance:
+        for label, own in zip(labels, trainings, strict=True):
+            if learned := _learned(own):
+                name = label if labels.count(label) == 1 else f"{label}, {own[0].tagger.hash}"
                 studied.append(Tagger.of(name, learned, pools, setup))
             advance(1)
     if not studied:
         raise JettagError("no tagger has learned to tell signal from background, so none can measure kappa")
-    return _write(studied, dataset, as_path(out))
+    return studied
 
 
 def _pools(dataset: Dataset, stored: list[Run], setup: Setup) -> Pools:
@@ -161,12 +157,10 @@ def _briefer(recipe: Recipe) -> Recipe:
 
 
 def _learned(trainings: list[Training]) -> list[Training]:
-    """A tagger that is not retrained counts once, unless its reweighters are."""
-    unique = list(dict.fromkeys(trainings))
-    for run in dict.fromkeys(training.tagger for training in unique):
+    for run in dict.fromkeys(training.tagger for training in trainings):
         if run.manifest.status != "ok":
             log.warning("%s is left out, as it %s", run.path.name, run.manifest.status)
-    return [training for training in unique if training.tagger.manifest.status == "ok"]
+    return [training for training in trainings if training.tagger.manifest.status == "ok"]
 
 
 def _write(taggers: list[Tagger], dataset: Dataset, out: Path) -> Study:
@@ -184,6 +178,7 @@ def _write(taggers: list[Tagger], dataset: Dataset, out: Path) -> Study:
     if comparisons:
         drawn["kappa_bias"] = lambda: resilience.bias_figure(comparisons)
     rows = [row for tagger in taggers for row in tagger.rows()]
+    remove(out, "kappa_closure.p??", "kappa_bias.p??", "kappa_workspaces/*.json")
     written = write_study(out, "kappa", section, rows, drawn)
 
     kept = [row for tagger in taggers for row in binning.retention_rows(tagger)]

@@ -1,5 +1,6 @@
 """What a network is trained to do, and on which samples."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -10,6 +11,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from jettag.data.datasets import FullPath, PathList
+from jettag.errors import JettagError
 from jettag.settings import Choice, Settings, choose
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -45,7 +47,10 @@ class Objective(Settings):
     def identity(self) -> dict[str, Any]:
         """Other runs count by their hashes, wherever their folders are."""
         options = self.model_dump(exclude_defaults=True, exclude={"name"})
-        hashes = {"teacher": sorted(map(_hash, self.teacher)), "start_from": _hash(self.start_from or Path())}
+        hashes = {
+            "teacher": sorted(map(_hash, self.teacher)),
+            "start_from": self.start_from and _hash(self.start_from),
+        }
         return {key: hashes.get(key, value) for key, value in options.items()}
 
     @property
@@ -77,7 +82,6 @@ class Objective(Settings):
 
 def divergence(teacher: Tensor, student: Tensor) -> Tensor:
     """KL(teacher || student) between two-class distributions, from their logits."""
-    teacher = teacher.clamp(-80, 80)  # outside scores may be infinite
     soft = teacher.sigmoid()
     return cross_entropy(student, soft, reduction="none") - cross_entropy(teacher, soft, reduction="none")
 
@@ -98,7 +102,11 @@ def _excess_separation(logits: Tensor, targets: Targets) -> Tensor:
 
 
 def _hash(run: Path) -> str:
-    return run.resolve().name.rsplit("-", 1)[-1]
+    if not (found := re.search(r"-([0-9a-f]{12})$", run.resolve().name)):
+        raise JettagError(
+            f"{run}: a run is known by the hash that ends its folder's name; give that name back"
+        )
+    return found[1]
 
 
 def choose_objective(choice: Choice) -> Objective:

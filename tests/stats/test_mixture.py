@@ -52,6 +52,11 @@ def test_negative_weights_are_drawn_with_their_sign():
     assert values.std() == pytest.approx(errors.mean(), rel=0.1)
 
 
+def test_a_negative_weight_at_the_boundary():
+    fit = stats.fit_fraction([-3] * 100 + [20], [1] * 100 + [-1])
+    assert (fit.value, np.isfinite(fit.error)) == (0, True)
+
+
 def test_copies_within_an_event_add_no_information(random):
     log_ratio = random.normal(0, 2, 500)
     twice = stats.fit_fraction(np.tile(log_ratio, 2), events=np.tile(np.arange(500), 2))

@@ -37,6 +37,17 @@ def test_other_jets_are_no_mixture(random, fraction, shift):
     assert templates_of(random, 5000).fit(mixture(random, 20_000, fraction, shift)).p_value < 1e-6
 
 
+def test_copies_within_an_event_change_nothing(random):
+    labels, data = np.repeat([1, 0], 1000), mixture(random, 3000, 0.3)
+    scores = random.normal(2 * labels)
+    once = stats.Templates.of(labels, scores, EDGES).fit(data)
+    copied = stats.Templates.of(labels.repeat(3), scores.repeat(3), EDGES, events=np.arange(6000) // 3)
+    thrice = copied.fit(data.repeat(3), events=np.arange(9000) // 3)
+    assert (thrice.error, thrice.p_value, *thrice.counts) == pytest.approx(
+        (once.error, once.p_value, *once.counts)
+    )
+
+
 def test_empty_bins():
     templates = stats.Templates.of([1] * 200 + [0] * 200, [0, 1] * 100 + [1, 2] * 100, [0.5, 1.5, 2.5, 3.5])
     data = [0] * 150 + [1] * 500 + [2] * 350

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 from scipy.stats import norm, t
@@ -19,13 +20,13 @@ def test_mixed_logits(random):
 def test_the_line_joins_undominated_points():
     points = np.array([[0.6, 0.7, 0.8, 0.9], [1, 4, 2, 9]])
     assert [gap_on_frontier(auc, *points) for auc in (0.5, 0.7, 0.85, 0.95)] == pytest.approx(
-        [1, 1.5, 5.5, 9]
+        [0, 1.5, 5.5, 9]
     )
 
 
 def test_a_contour_is_followed_where_it_falls_or_turns_back():
     points = np.array([[0.7, 0.9, 0.8], [8, 2, 1]])
-    assert [gap_on_curve(auc, *points) for auc in (0.6, 0.75, 0.85, 1)] == pytest.approx([8, 6.5, 1.5, 2])
+    assert [gap_on_curve(auc, *points) for auc in (0.6, 0.75, 0.85, 1)] == pytest.approx([4, 6.5, 1.5, 2])
 
 
 def test_a_verdict_counts_jets_and_seeds():
@@ -89,3 +90,21 @@ def test_the_parts_of_a_gap_add_up(tmp_path, data):
     assert sizes["none"] == sizes["labelled"] == study.rows[-1]["equal_training_jets"]
     assert sorted((tmp_path / "runs").iterdir()) == before
     assert "Why there is a gap" in (tmp_path / "report.html").read_text()
+
+
+def test_a_teacher_needs_scores_of_the_training_jets(tmp_path, data):
+    run = jettag.train("multiplicity", data=data, out=tmp_path)
+    tables = [pd.read_parquet(file).assign(sample=file.stem) for file in run.scores_files]
+    pd.concat(tables).query("split != 'train'").to_parquet(tmp_path / "scores.parquet")
+    added = jettag.add("outside", tmp_path / "scores.parquet", out=tmp_path)
+    with pytest.raises(jettag.JettagError, match="no scores of the pythia training jets"):
+        jettag.distill(added, data=data, out=tmp_path)
+
+
+@pytest.mark.parametrize("study", ["distill", "difficulty", "kappa"])
+def test_a_study_refuses_one_shifted_class_before_it_trains(tmp_path, pythia, herwig, study):
+    with pytest.raises(jettag.JettagError, match=r"one class|both classes"):
+        getattr(jettag, study)(
+            data={"samples": {"pythia": pythia, "herwig": herwig[herwig.label == 1]}}, out=tmp_path
+        )
+    assert not [*tmp_path.iterdir()]

@@ -35,6 +35,7 @@ def test_the_study(tmp_path):
         assert abs(row["kappa_mean"] - 0.5) < 3 * row["kappa_error"] < 0.12
         assert rows["vincia", method, 0.5]["calibrated_on"] == "herwig"
     assert all(0 <= row["kappa_mean"] <= 1 and 0 < row["kappa_error"] < 1 for row in study.rows)
+    assert rows["pythia", "none", 0]["within_two_errors"]
     assert {row["retrainings"] for row in study.rows} == {2}
 
     assert all(path.stat().st_size for path in study.written)
@@ -77,7 +78,7 @@ def test_training_templates_and_pseudo_data_share_no_event(tmp_path, pythia, her
     assert with_halved("train") == (clean.rows, templates)
     rows, from_others = with_halved("test")
     assert from_others == templates
-    assert [row["validation_bias"] for row in rows] == [row["validation_bias"] for row in clean.rows]
+    assert [row["validation_miss"] for row in rows] == [row["validation_miss"] for row in clean.rows]
     assert [row["kappa_mean"] for row in rows] != [row["kappa_mean"] for row in clean.rows]
 
 
@@ -97,6 +98,11 @@ def test_a_stored_run_needs_no_training(tmp_path, data):
     study = jettag.kappa(run=run, calibrations=["none", "direct"], fractions=0.3, data=data, out=tmp_path)
     assert [(row["retrainings"], row["retraining_spread"]) for row in study.rows] == [(1, None)] * 3
     assert not (tmp_path / "reweighters").exists()
+    again = jettag.kappa(
+        run=[run, run], calibrations=["none", "ratio"], fractions=0.3, data=data, out=tmp_path, **QUICK
+    )
+    assert [row["retrainings"] for row in again.rows] == [1, 1, 2]
+    assert not [*tmp_path.glob("kappa_workspaces/*")]
     with pytest.raises(JettagError, match="trained on other jets"):
         jettag.kappa(run=run, out=tmp_path)
 
@@ -154,6 +160,28 @@ def test_a_measurement(tmp_path, monkeypatch, capsys):
     assert other.section.sentences[1].startswith("No mixture of any generator's")
 
 
+@pytest.mark.usefixtures("_no_figures")
+def test_a_measurement_guards_its_bins_and_events(tmp_path, data, herwig, caplog):
+    run = jettag.train("multiplicity", data=data, out=tmp_path)
+
+    def measure(bins=8, **columns):
+        file = write_parquet(tmp_path / "data.parquet", herwig, **columns)
+        return jettag.kappa(run=run, input=file, bins=bins, out=tmp_path)
+
+    measure(bins=200)
+    assert len(*json.loads((tmp_path / "measurement_edges.json").read_text()).values()) < 8
+    assert "own herwig jets" in caplog.text
+    for bins, cause in (
+        ([-1, 0, 1], "fall in one bin"),
+        ([-20, -30], "must rise"),
+        ([{"a": 1}], "valid number"),
+    ):
+        with pytest.raises(JettagError, match=cause):
+            measure(bins)
+    with pytest.raises(JettagError, match="1 events are too few"):
+        measure(event=np.zeros(len(herwig), int))
+
+
 @pytest.mark.parametrize(
     ("argument", "cause"),
     [
@@ -163,6 +191,7 @@ def test_a_measurement(tmp_path, monkeypatch, capsys):
         ("input=jets.parquet", "needs one trained tagger"),
         ("reweighter=multiplicity", "not a network"),
         ("bins=1", "bins=1"),
+        ("run=[1,2]", "run.0=1"),
     ],
 )
 def test_bad_keys_train_nothing(tmp_path, argument, cause):

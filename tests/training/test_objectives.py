@@ -134,3 +134,14 @@ def test_dropout_acts_in_training_alone(train, pythia):
     run = train(dropout=0.3)
     assert not np.allclose(logits_in(run), logits_in(train()))
     assert_array_equal(jettag.load_tagger(run).score(pythia), logits_in(run))
+
+
+def test_a_renamed_teacher_is_refused(train, tmp_path):
+    renamed = shutil.copytree(train(model="multiplicity"), tmp_path / "counting-best")
+    with pytest.raises(jettag.JettagError, match="hash that ends"):
+        train({"name": "distill", "teacher": renamed})
+
+
+def test_a_score_that_is_no_logit_is_calibrated_before_it_teaches(train):
+    student = train({"name": "distill", "teacher": train(model="multiplicity")})
+    assert abs(logits_in(student).mean()) < 0.5  # the teacher's scores average -40

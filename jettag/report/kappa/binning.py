@@ -12,7 +12,7 @@ from jettag.report.kappa.figures import grid
 from jettag.report.kappa.trials import Tagger
 from jettag.report.sections import Section
 from jettag.report.sheets import Row, flat
-from jettag.report.style import COLOURS, with_legend
+from jettag.report.style import COLOURS, logarithmic_x, with_legend
 from jettag.stats import Estimate, Measured
 from jettag.stats.mixture import mixture_weights
 
@@ -94,6 +94,6 @@ def retention_figure(rows: list[Row]) -> Figure:
             x, y, error = np.array([(r["bins"], r[column], r[f"{column}_error"]) for r in own], float).T
             axes.errorbar(x, y, error, fmt="o-", color=colour, ms=4, label=scheme)
         kind = rows[0]["retention_kind"] if column == "retention" else "from labels"
-        axes.set(xlabel="Bins", ylabel=title, xscale="log", title=f"{name}, {kind}")
-        axes.set_xticks(ticks := [2, 4, 8, 16, 32], map(str, ticks))
+        axes.set(xlabel="Bins", ylabel=title, title=f"{name}, {kind}")
+        logarithmic_x(axes, (row["bins"] for row in rows))
     return with_legend(figure)

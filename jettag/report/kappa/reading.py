@@ -1,6 +1,6 @@
 """One training of a tagger and its reweighters, made ready to read kappa."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
@@ -106,6 +106,26 @@ class Reading:
         jets = pool.validation
         shifted = np.full(len(jets.rows), pool is not self.pools.nominal)
         return [jets.label, jets.weight, shifted, *(x[jets.rows] for x in self._logits[pool.sample.name])]
+
+    def held_out_miss(self, method: Method) -> float:
+        """The mean squared bias on each half of the shifted validation events, calibrated on the other."""
+        whole, misses = self.reference, []
+        for half in (0, 1):
+            fitted_on = self.pools.reference_events.of_jet % 2 == half
+            ratio = replace(whole, weight=whole.weight * fitted_on).ratio(method, self.edges)
+            log_ratio, weight = ratio.log_ratio(whole.outputs), whole.weight * ~fitted_on * whole.shifted
+            for fraction in self.setup.fractions:
+                misses.append(
+                    stats.expected_fit(whole.label, log_ratio, fraction, weight).fit.value - fraction
+                )
+        return float(np.square(misses).mean())
+
+    def by_reweighters_alone(self, pool: Pool, fraction: float) -> float:
+        """What `templates` would read if its weights were not also calibrated on the tagger's output."""
+        log_ratio = self.reference.reweighted(self.edges, on_tagger=False).log_ratio(
+            self.outputs(pool, pool.test)
+        )
+        return stats.expected_fit(pool.test.label, log_ratio, fraction, pool.test.weight).fit.value
 
     def outputs(self, pool: Pool, part: HeldOut) -> stats.Outputs:
         tagger, *reweighters = (logits[part.rows] for logits in self._logits[pool.sample.name])

@@ -2,24 +2,16 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from jettag import stats
 from jettag.report.kappa.reading import Pool
 from jettag.report.kappa.trials import Case, Tagger
 from jettag.report.sections import Section
-from jettag.stats.corrections import REWEIGHTING, Method
+from jettag.stats.corrections import Method
 
 
 def best_reweighting(taggers: list[Tagger]) -> Method | None:
-    """The one that reads the shifted validation jets best, over all taggers, trainings and fractions."""
-    pools, setup = taggers[0].first.pools, taggers[0].first.setup
-
-    def missed(method: Method) -> float:
-        cases = [Case(method, pools.references[-1].sample.name, f) for f in setup.fractions]
-        return sum(np.square(t.outcomes[case].validation_biases).mean() for t in taggers for case in cases)
-
-    return min((method for method in REWEIGHTING if method in setup.calibrations), key=missed, default=None)
+    """The one that reads held-out validation jets best, over all taggers, trainings and fractions."""
+    return min(sorted(taggers[0].misses), key=lambda m: sum(t.misses[m] ** 2 for t in taggers), default=None)
 
 
 def kappa_section(taggers: list[Tagger]) -> Section:
@@ -48,6 +40,8 @@ def kappa_section(taggers: list[Tagger]) -> Section:
         f"the finite test and validation samples, {'and' if fewest > 1 else 'but not'} retraining. "
         f"The verdicts are on '{headline}', and for {pools.nominal.sample.name} on 'none'."
     )
+    if "templates" in setup.calibrations:
+        caption += " 'templates' ends its reweighting on the labelled validation jets that 'direct' uses."
     sentences = list(_sentences(taggers, headline, chosen=best is not None))
     return Section(title="Measuring kappa", sentences=sentences, table=table, caption=caption)
 

@@ -13,7 +13,7 @@ from jettag.errors import blame
 from jettag.report.kappa.reading import Pool, Pools, Reading, Setup, Training
 from jettag.report.sheets import Row, flat
 from jettag.stats import Estimate, Measured
-from jettag.stats.corrections import Method
+from jettag.stats.corrections import REWEIGHTING, Method
 
 
 class Case(NamedTuple):
@@ -29,7 +29,6 @@ class _Trial(NamedTuple):
     errors: Array
     from_pool: Array
     from_reference: Array
-    validation_bias: float
 
 
 @dataclass(frozen=True)
@@ -41,14 +40,13 @@ class Outcome:
     errors: Array
     pool_error: float
     calibration_error: float
-    validation_biases: Array
 
     @classmethod
     def of(cls, case: Case, trials: list[_Trial]) -> "Outcome":
-        values, errors, from_pool, from_reference, biases = map(np.array, zip(*trials, strict=True))
+        values, errors, *influences = map(np.array, zip(*trials, strict=True))
         # The retrainings share their jets, so these errors do not shrink with their number.
-        shared = (Measured(0, pulls.mean(0)).estimate.error for pulls in (from_pool, from_reference))
-        return cls(case, values, errors, next(shared), next(shared), biases)
+        from_pool, from_reference = (Measured(0, pulls.mean(0)).estimate.error for pulls in influences)
+        return cls(case, values, errors, from_pool, from_reference)
 
     @property
     def spread(self) -> float:
@@ -60,10 +58,15 @@ class Outcome:
         return float(self.values.mean(0).std(ddof=1) / self.values.shape[1] ** 0.5)
 
     @property
+    def at_boundary(self) -> float:
+        return float(np.isin(self.values, (0, 1)).mean())
+
+    @property
     def kappa(self) -> Estimate:
+        """Fits that stop at 0 or 1 would push a mean inward, so then it is the median."""
         retraining = float(np.nan_to_num(self.spread)) / len(self.values) ** 0.5
         error = math.hypot(self.pool_error, self.calibration_error, self.experiments_error, retraining)
-        return Estimate(float(self.values.mean()), error)
+        return Estimate(float(np.median(self.values) if self.at_boundary else self.values.mean()), error)
 
     @property
     def bias(self) -> Estimate:
@@ -84,17 +87,25 @@ class Tagger:
     first: Reading
     """The first training, which the figures and the bins show."""
     outcomes: dict[Case, Outcome]
+    misses: dict[Method, float]
+    """Per reweighting, the root of its mean `held_out_miss`."""
 
     @classmethod
     def of(cls, name: str, trainings: list[Training], pools: Pools, setup: Setup) -> "Tagger":
-        trials = defaultdict(list)
+        trials, misses, seen = defaultdict(list), defaultdict(list), set()
         for training in reversed(trainings):
             with blame(training.tagger.path):
                 reading = Reading(training, pools, setup)
                 for pool in (pools.nominal, *pools.shifted):
                     for case in cases(pool, pools, setup):
-                        trials[case].append(_trial(reading, pool, case))
-        return cls(name, reading, {case: Outcome.of(case, own) for case, own in trials.items()})
+                        # A tagger that was not retrained counts again only where its new reweighters do.
+                        if case.calibration in REWEIGHTING or training.tagger not in seen:
+                            trials[case].append(_trial(reading, pool, case))
+                for method in reading.ratios.keys() & {*REWEIGHTING}:
+                    misses[method].append(reading.held_out_miss(method))
+            seen.add(training.tagger)
+        outcomes = {case: Outcome.of(case, own) for case, own in trials.items()}
+        return cls(name, reading, outcomes, {m: float(np.mean(own)) ** 0.5 for m, own in misses.items()})
 
     def rows(self) -> list[Row]:
         reading, pools, rows = self.first, self.first.pools, []
@@ -122,8 +133,11 @@ class Tagger:
                     "fit_error": float(np.median(outcome.errors)),
                     "pull_mean": float(outcome.pulls.mean()),
                     "pull_width": float(outcome.pulls.std(1, ddof=1).mean()),
-                    "at_boundary": float(np.isin(outcome.values, (0, 1)).mean()),
-                    "validation_bias": float(outcome.validation_biases.mean()),
+                    "at_boundary": outcome.at_boundary,
+                    "validation_miss": self.misses.get(case.calibration),
+                    "kappa_by_reweighters_alone": reading.by_reweighters_alone(pool, case.fraction)
+                    if case.calibration == "templates"
+                    else None,
                     "closure_residual": stats.closure_residual(pool.test.label, log_ratio, pool.test.weight),
                     "effective_jets": float(templates.effective_jets.min()) if templates else None,
                     "run": reading.run.path.name,
@@ -157,5 +171,4 @@ def _trial(reading: Reading, pool: Pool, case: Case) -> _Trial:
         errors,
         test.events.sums(from_pool).astype(np.float32),
         reading.pools.reference_events.sums(from_reference).astype(np.float32),
-        reading.expected(method, pool, pool.validation, fraction).fit.value - fraction,
     )
