@@ -4,10 +4,7 @@ strict: true
 validation:
   anchors: warn
   omitted_files: warn
-theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.sections]
+theme: {name: readthedocs, highlightjs: false}
 nav:
   - index.md
   - results.md
@@ -15,6 +12,7 @@ nav:
   - Reference: [statistics.md, keys.md, api.md, performance.md, bundled-jets.md]
   - Developing: [contributing.md, architecture.md]
 markdown_extensions:
+  - pymdownx.highlight: {noclasses: true}
   - pymdownx.superfences
   - pymdownx.snippets: {base_path: jettag/conf, check_paths: true}
 plugins:
