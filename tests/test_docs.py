@@ -23,6 +23,15 @@ PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text())
 ]
 
+SMALLER = {
+    r" jets=\d+": " jets=120",
+    r" seeds=\d+": " seeds=1",
+    "scan=standard": "scan=quick",
+    "jettag kappa": "jettag kappa retrainings=1 experiments=5",
+    "jettag distill": "jettag distill seeds=1",
+    " -m ": " -m data.max_jets=1000 recipe.max_epochs=1 ",  # Hydra's workers do not see this process's limits
+}
+
 
 @pytest.fixture
 def _users_files(tmp_path, monkeypatch, pythia, herwig):
@@ -56,6 +65,8 @@ def a_run():
 def run_line(line):
     if "outputs/runs/NAME" in line:
         line = line.replace("outputs/runs/NAME", str(a_run()))
+    for large, small in SMALLER.items():
+        line = re.sub(large, small, line)
     program, *arguments = shlex.split(line, comments=True)
     if program == "make":
         assert re.search(rf"^{arguments[0]}:", (ROOT / "Makefile").read_text(), re.M)
@@ -66,9 +77,7 @@ def run_line(line):
         assert (ROOT / arguments[0]).exists()
     else:
         assert program == "jettag"
-        arguments = [re.sub(r"^jets=\d+", "jets=120", re.sub(r"^seeds=\d+", "seeds=1", a)) for a in arguments]
-        # Hydra's workers do not see this process's limits.
-        main(arguments + ["data.max_jets=1000", "recipe.max_epochs=1"] * ("-m" in arguments))
+        main(arguments)
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """Engines that do a list of jobs. Each yields every job with the cause of its failure, or None."""
 
+import warnings
 from collections.abc import Iterator
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
@@ -42,11 +43,13 @@ class Launcher(Settings):
         left = dict(enumerate(jobs))
         try:
             pool = Parallel(workers, batch_size=1, return_as="generator_unordered")
-            for index, failure in pool(delayed(_numbered)(*item) for item in enumerate(jobs)):
-                yield left.pop(index), failure
-        except (
-            BrokenProcessPool
-        ):  # a killed worker takes the pool along; alone, each job shows if it was the cause
+            with warnings.catch_warnings():
+                # joblib replaces a worker whose memory has grown, as a larger model's does. No job is lost.
+                warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+                for index, failure in pool(delayed(_numbered)(*item) for item in enumerate(jobs)):
+                    yield left.pop(index), failure
+        except BrokenProcessPool:
+            # A killed worker takes the pool along. Alone, each job shows if it was the cause.
             remaining = list(left.values())
             for job in remaining[: 2 * workers]:  # as many as joblib hands out ahead
                 try:
