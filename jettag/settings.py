@@ -1,19 +1,30 @@
 """Typed settings, and the YAML presets that the command line and Python calls share."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from jettag.errors import JettagError, blame, unknown
+from jettag.files import as_path
 
 CONF = Path(__file__).parent / "conf"
 
 Choice = str | Mapping[str, Any]
 """A preset's name, or a mapping of `name` and the options to change."""
+
+# Absolute, so that a worker in another folder finds the same files.
+FullPath = Annotated[
+    Path,
+    BeforeValidator(lambda path: as_path(path).absolute() if isinstance(path, str | os.PathLike) else path),
+]
+PathList = Annotated[
+    list[FullPath], BeforeValidator(lambda paths: paths if isinstance(paths, list | tuple) else [paths])
+]
 
 
 class Settings(BaseModel):

@@ -26,6 +26,7 @@ PAGES = [
 SMALLER = {
     r" jets=\d+": " jets=120",
     r" seeds=\d+": " seeds=1",
+    "jettag convert": "jettag convert overwrite=true",
     "scan=standard": "scan=quick",
     "jettag kappa": "jettag kappa retrainings=1 experiments=5",
     "jettag distill": "jettag distill seeds=1",
@@ -36,10 +37,10 @@ SMALLER = {
 @pytest.fixture
 def _users_files(tmp_path, monkeypatch, pythia, herwig):
     monkeypatch.chdir(tmp_path)
-    for name, jets in (("pythia", pythia[:1600]), ("herwig", herwig[:800])):
+    for name, jets in (("pythia", pythia[:1400]), ("herwig", herwig[:800])):
         for folder in ("my_jets", "bundled/qg"):
             write_parquet(tmp_path / folder / f"{name}.parquet", jets)
-    jets = pythia[1600:]
+    jets = pythia[1400:]
     lists = jets.to_awkward()
     trees = {
         "jets.root": {"part_pt": lists.pt, "part_y": lists.y, "part_phi": lists.phi},

@@ -1,4 +1,5 @@
 # Example: jettag train model=pfn model.latent=128 model.width=250 seed=0
+# Example: jettag train -m model.latent=8,32 seed=0,1 hydra/launcher=joblib
 defaults:
   # angularity (model.beta), multiplicity (.min_pt, .charged), dnn (.layers, .width, .slots),
   # pfn and efn (.latent, .width), part (.size, .heads), efp (.degree, .beta), custom (._target_)

@@ -1,7 +1,6 @@
 """From the `data` settings to a Dataset."""
 
 import logging
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -16,28 +15,19 @@ from jettag.data.jets import Jets
 from jettag.data.loading import load_sample
 from jettag.data.matching import match_pt
 from jettag.data.overlap import as_variation
-from jettag.data.readers import Source, first_jets, source_of
+from jettag.data.readers import Source, source_of
 from jettag.data.readers.layouts import Reading
 from jettag.data.readers.paths import entries, stem_of
+from jettag.data.readers.selection import first_jets
 from jettag.data.samples import Dataset, Sample
 from jettag.data.splits import TEST_SHARES
 from jettag.errors import JettagError, blame
-from jettag.files import as_path
-from jettag.settings import Choice, Settings, choose
+from jettag.settings import Choice, FullPath, PathList, Settings, choose
 
 log = logging.getLogger(__name__)
 
 BUNDLED = Path(__file__).parent / "bundled"
 """The folder of the bundled jets, with `qg` and `top` in it."""
-
-# Absolute, so that a worker in another folder finds the same files.
-FullPath = Annotated[
-    Path,
-    BeforeValidator(lambda path: as_path(path).absolute() if isinstance(path, str | os.PathLike) else path),
-]
-PathList = Annotated[
-    list[FullPath], BeforeValidator(lambda paths: paths if isinstance(paths, list | tuple) else [paths])
-]
 
 
 class Origin(Settings):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from jettag.data.cache import cached
 from jettag.data.jets import Jets
-from jettag.data.readers import Source, chosen_jets, first_jets, stream
+from jettag.data.readers import Source, stream
 from jettag.data.readers.classes import Chunk
 from jettag.data.readers.layouts import Reading
+from jettag.data.readers.selection import chosen_jets, first_jets
 from jettag.progress import progress
 
 CACHED_FROM_BYTES = 50_000_000
@@ -24,7 +25,7 @@ def load_sample(source: Source, reading: Reading, max_jets: int | None) -> Jets:
                 yield file, chunk
 
         with progress("reading", len(source) + 1) as advance, closing(stream(source, reading)) as chunks:
-            yield from first_jets(chosen_jets(noted(chunks), needs_labels=True), max_jets, both_classes=True)
+            yield from first_jets(chosen_jets(noted(chunks), "needed"), max_jets, both_classes=True)
 
     if sum(file.stat().st_size for file, _ in source) < CACHED_FROM_BYTES:
         return Jets.concatenate(list(load([])))

@@ -22,10 +22,8 @@ def match_pt(dataset: Dataset) -> Dataset:
     target = np.bincount(np.searchsorted(edges, pt), nominal.jets.statistics_weight[signal], len(edges) + 1)
 
     def matched(sample: Sample) -> Sample:
-        bins, weight = (
-            np.searchsorted(edges, sample.kinematics["jet_pt"]),
-            sample.jets.statistics_weight.copy(),
-        )
+        bins = np.searchsorted(edges, sample.kinematics["jet_pt"])
+        weight = sample.jets.statistics_weight.copy()
         counted = sample.split == TRAIN if sample is nominal or sample.shares_events else True
         for label in np.unique(sample.label):
             members = sample.label == label

@@ -37,6 +37,10 @@ class Sample:
             raise JettagError("has no labels")
         return self.jets.label
 
+    @property
+    def has_both_classes(self) -> bool:
+        return bool(np.ptp(self.label))
+
     def rows(self, split: int) -> Array:
         return np.flatnonzero(self.split == split)
 

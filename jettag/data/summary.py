@@ -39,10 +39,8 @@ class Summary:
 
     def add(self, file: str, chunk: Chunk) -> None:
         jets = chunk.jets
-        self.jets, self.empty_jets = (
-            self.jets + len(jets),
-            self.empty_jets + int((jets.counts == 0).sum()),
-        )
+        self.jets += len(jets)
+        self.empty_jets += int((jets.counts == 0).sum())
         self.files.add(file)
         self.layouts.add(chunk.layout)
         self.stored_classes.update(chunk.classes)

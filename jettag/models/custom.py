@@ -40,10 +40,8 @@ class Wrapped(Tagger):
     def forward(self, batch: Batch) -> Tensor:
         particles = torch.stack([batch[name].float() for name in self.columns], -1)
         if isinstance(batch, Padded):
-            jets, output = (
-                batch.mask.shape[0],
-                self.module(batch.slotted(particles, particles.shape[1]), batch.mask),
-            )
+            jets = batch.mask.shape[0]
+            output = self.module(batch.slotted(particles, particles.shape[1]), batch.mask)
         else:
             assert isinstance(batch, Packed)
             jets, slots = len(batch), int(batch.counts.max(initial=1))

@@ -74,8 +74,8 @@ def difficulty_section(comparison: Comparison, parts: list[Parts], best: Result)
     sentences = [
         f"Of {top.name}'s loss of AUC on {comparison.shifted.name}, {top.difficulty:.4f} is difficulty "
         f"and {top.transfer_loss:.4f} is transfer loss, which training on that sample removes.",
-        f"The best AUC found on {comparison.shifted.name} is {reached:.4f}, by {best.run.path.name}. "
-        f"Unless a tagger does better there, its gap at a nominal AUC of {auc:.3f} is at least "
+        f"The best run on {comparison.shifted.name}'s validation jets, {best.run.path.name}, has a test "
+        f"AUC of {reached:.4f} there. That puts the floor of the gap at a nominal AUC of {auc:.3f} at "
         f"{floor(auc, reached):.2f} %.",
     ]
     if noisy := [part.name for part in parts if part.transfer_loss.interval(0.95)[1] < 0]:
@@ -84,14 +84,13 @@ def difficulty_section(comparison: Comparison, parts: list[Parts], best: Result)
         {
             "tagger": p.name,
             "gap, %": f"{p.tagger.gap():.2f}",
+            "gap retrained, %": f"{p.on_nominal.gap():.2f}",
             "difficulty": f"{p.difficulty:.4f}",
             "transfer loss": f"{p.transfer_loss:.4f}",
         }
         for p in parts
     ]
-    caption = (
-        "In AUC on test jets, with sample errors only. Each network was retrained once, on equal numbers."
-    )
+    caption = "Test jets, with sample errors only. The two parts are in AUC, and make up the retrained gap."
     return Section(title="Why there is a gap", sentences=sentences, table=table, caption=caption)
 
 

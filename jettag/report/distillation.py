@@ -102,8 +102,8 @@ def distillation_section(teacher: str, students: list[Student]) -> Section:
             for name in ("contour", "frontier")
         ]
         sentences.append(
-            f"Of {len(own)} students of {teacher}, {wins[0]} beat their contour and {wins[1]} beat the "
-            f"frontier on {comparison.shifted.name}, with a probability of at least {SURE}."
+            f"{wins[0]} of {len(own)} students of {teacher} beat their contour, and {wins[1]} the "
+            f"frontier, on {comparison.shifted.name}, with a probability of at least {SURE}."
         )
         for student in own:
             if not student.pairs:

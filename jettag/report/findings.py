@@ -43,20 +43,25 @@ def _quote(comparison: Comparison, result: Result) -> str:
     assert comparison.shifted
     return (
         f"{comparison.names[result]}, with {view.merit_words} {merit:{view.merit_format}} on "
-        f"{comparison.nominal.name} and {view.gap_words} {gap:.2f} % to {comparison.shifted.name}"
+        f"{comparison.nominal.name} and {view.gap_words} {gap:.2f} % to {comparison.shifted.name} "
+        f"(runs/{result.run.path.name})"
     )
 
 
 def _within_limit(comparison: Comparison, max_gap: float) -> str:
     limit = f"{comparison.view.gap_words} under {max_gap:g} %"
     if (best := comparison.best_within(max_gap)) is None:
-        return f"No tagger keeps its {limit} on validation jets."
+        nearest = min(comparison.chosen, key=lambda result: comparison.point(result, "validation")[1].value)
+        return (
+            f"No tagger keeps its {limit} on the validation jets, which choose. The nearest there, at "
+            f"{comparison.point(nearest, 'validation')[1]:.2f} %, is {_quote(comparison, nearest)}."
+        )
     within, leading = comparison.tradeoff_of(comparison.admitted).limit_probabilities(
         comparison.admitted.index(best), max_gap
     )
     return (
-        f"The best tagger with its {limit} on validation jets is {_quote(comparison, best)} (run "
-        f"{best.run.path.name}). On test jets it is under the limit with probability {within:.2f}, "
+        f"The best tagger with its {limit} on validation jets is {_quote(comparison, best)}. "
+        f"On test jets it is under the limit with probability {within:.2f}, "
         f"and also the best such tagger with probability {leading:.2f}."
     )
 

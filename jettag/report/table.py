@@ -33,6 +33,8 @@ def cells(comparison: Comparison, with_frontier: bool = True) -> list[dict[str, 
         row[f"{view.merit_words} {comparison.nominal.name}"] = _text(nominal[view.merit], view.merit_format)
         if shifted and other:
             figure = "AUC" if moved == "auc" else moved.rpartition("_")[2]
+            if moved == "kappa":
+                row[f"kappa {comparison.nominal.name}"] = _text(nominal[moved], ".4f")
             row[f"{figure} {shifted.name} "] = _text(other[moved], ".4f")
             row[f"{gap_words}, %"] = _text(result.gap(moved), ".2f")
         if any(len(repeats) > 1 for repeats in comparison.repeats.values()):

@@ -96,7 +96,7 @@ def _score(run: Run, tagger: TrainedTagger, dataset: Dataset, samples: list[Samp
 
 
 def _note(run: Run, line: str) -> None:
-    with (run.path / "train.log").open("a", encoding="utf-8") as file:
+    with run.open_log() as file:
         print(line, file=file)
 
 

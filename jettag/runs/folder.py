@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TextIO, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -42,13 +42,9 @@ class Config(BaseModel):
 
     @property
     def saw_shifted(self) -> SawShifted:
-        return (
-            "none"
-            if len(self.trained_on) == 1
-            else "labelled"
-            if self.trained_on[1].labelled
-            else "unlabelled"
-        )
+        if len(self.trained_on) == 1:
+            return "none"
+        return "labelled" if self.trained_on[1].labelled else "unlabelled"
 
     @property
     def train_jets(self) -> int | None:
@@ -92,6 +88,9 @@ class Run:
     @property
     def checkpoint_file(self) -> Path:
         return self.path / "checkpoint.safetensors"
+
+    def open_log(self) -> TextIO:
+        return (self.path / "train.log").open("a", encoding="utf-8")
 
     @property
     def source_file(self) -> Path:

@@ -52,7 +52,7 @@ class Job:
         try:
             self.do(dataset)
         except Exception as error:
-            with suppress(OSError), (self.run.path / "train.log").open("a", encoding="utf-8") as log:
+            with suppress(OSError), self.run.open_log() as log:
                 traceback.print_exc(file=log)
             return cause_of(error)
         return None
@@ -82,10 +82,8 @@ class Job:
         Parallel(ranks, batch_size=1)(delayed(job._rank)(rank, port, device.type) for rank in range(ranks))
 
     def _rank(self, rank: int, port: int, kind: str) -> None:
-        ranks, device = (
-            self.machine.devices,
-            torch.device(kind, rank) if kind == "cuda" else torch.device(kind),
-        )
+        ranks = self.machine.devices
+        device = torch.device(kind, rank) if kind == "cuda" else torch.device(kind)
         place = {
             "MASTER_ADDR": "127.0.0.1",
             "MASTER_PORT": str(port),

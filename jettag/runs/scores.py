@@ -2,6 +2,7 @@
 
 import json
 import logging
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,6 @@ from jettag.runs.folder import Run
 log = logging.getLogger(__name__)
 
 _KEY = b"jettag"
-_DAMAGED = "damaged; delete it and repeat the command that made it"
 
 
 class Scored(NamedTuple):
@@ -55,18 +55,23 @@ def write_scores(path: Path, jets: pa.Table, logits: Array) -> None:
         pq.write_table(table, temporary, use_dictionary=["split", "label", "weight"])
 
 
+def _reading(path: Path) -> AbstractContextManager[None]:
+    cure = "delete it and repeat the command that made it"
+    return blame(f"{path}: damaged; {cure}", pa.ArrowException, OSError, KeyError, ValidationError)
+
+
 def scored_by(schema: pa.Schema) -> Scored:
     return _SCORED.validate_json((schema.metadata or {})[_KEY])
 
 
 def read_scored(path: Path) -> Scored:
-    with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError, KeyError, ValidationError):
+    with _reading(path):
         return scored_by(pq.read_schema(path))
 
 
 def read_names(path: Path) -> tuple[str, str]:
     """Those of the data set and of the sample."""
-    with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError, KeyError):
+    with _reading(path):
         metadata = pq.read_schema(path).metadata or {}
         return metadata[b"data"].decode(), metadata[b"sample"].decode()
 
@@ -86,9 +91,8 @@ def make_room(run: Run, sample: Sample, data: str) -> None:
     def aside(scored: Scored) -> Path:
         return run.scores_file(f"{sample.name}.{scored.digest[:12]}")
 
-    if (file := run.scores_file(sample.name)).exists() and (
-        old := read_scored(file)
-    ).digest != sample.jets.digest:
+    file = run.scores_file(sample.name)
+    if file.exists() and (old := read_scored(file)).digest != sample.jets.digest:
         if read_names(file)[0] != data or old.digest == run.config.trained_on[0].digest:
             file.replace(aside(old))
         else:
@@ -97,17 +101,17 @@ def make_room(run: Run, sample: Sample, data: str) -> None:
 
 
 def read_jet_table(path: Path) -> pa.Table:
-    with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError), pq.ParquetFile(path) as file:
+    with _reading(path), pq.ParquetFile(path) as file:
         return file.read([name for name in file.schema_arrow.names if name != "logit"])
 
 
 def typical_pt(path: Path) -> float:
-    with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError), pq.ParquetFile(path) as file:
+    with _reading(path), pq.ParquetFile(path) as file:
         return float(next(file.iter_batches(columns=["jet_pt"]))["jet_pt"].to_numpy().mean())
 
 
 def read_logits(path: Path) -> Array:
-    with blame(f"{path}: {_DAMAGED}", pa.ArrowException, OSError), pq.ParquetFile(path) as file:
+    with _reading(path), pq.ParquetFile(path) as file:
         logits: Array = file.read(["logit"])["logit"].to_numpy()
     return logits
 

@@ -74,16 +74,13 @@ def benchmark(
     With `dry_run`, it only returns what is done and what is left.
     """
     machine = choose_machine(logger, device=device, threads=threads, runs_per_gpu=runs_per_gpu)
-    engine, entries, source = (
-        choose_launcher(launcher),
-        expand_scan(scan, choose_recipe(recipe)),
-        choose_data(data),
-    )
+    engine, source = choose_launcher(launcher), choose_data(data)
+    entries = expand_scan(scan, choose_recipe(recipe))
     if type(dry_run) is not bool:
         raise JettagError(f"dry_run={dry_run}: must be true or false")
     dataset = load_dataset(source).with_shifted()
     if is_preset(scan):
-        entries = [entry for entry in entries if _applies(entry[0], dataset)]
+        entries = [entry for entry in entries if _applies(entry.model, dataset)]
     first = [
         RunSpec.plan(model, training, seed, dataset, objective) for model, training, objective in entries
     ]

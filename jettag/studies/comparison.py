@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from jettag.data.samples import Dataset
 from jettag.errors import JettagError
 from jettag.files import PathLike, as_path, write_bytes, write_csv
@@ -44,7 +42,7 @@ def comparisons_on(
     wanted = {
         (Scored.of(dataset.nominal), s.name, Scored.of(s))
         for s in dataset.shifted
-        if shifted in (None, s.name)
+        if shifted in (None, s.name) and s.has_both_classes
     }
     runs = [
         run
@@ -54,9 +52,7 @@ def comparisons_on(
     return [
         c
         for c in compare(runs, choose_view(view))
-        if c.shifted
-        and (c.nominal.scored, c.shifted.name, c.shifted.scored) in wanted
-        and np.ptp(c.shifted.test.label)
+        if c.shifted and (c.nominal.scored, c.shifted.name, c.shifted.scored) in wanted
     ]
 
 

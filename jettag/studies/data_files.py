@@ -1,7 +1,6 @@
 """Inspect, convert and download jets."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -12,9 +11,10 @@ import numpy as np
 from pydantic import PositiveInt
 
 from jettag.data.jets import Jets
-from jettag.data.readers import chosen_jets, first_jets, source_of, stream
+from jettag.data.readers import source_of, stream
 from jettag.data.readers.layouts import Reading
 from jettag.data.readers.paths import Paths, entries, stem_of
+from jettag.data.readers.selection import chosen_jets, first_jets
 from jettag.data.writer import write_jets
 from jettag.errors import JettagError
 from jettag.files import PathLike, as_path, with_suffix
@@ -84,18 +84,13 @@ def convert(
     if target.exists() and not options.overwrite:
         raise JettagError(f"output={target} exists; overwrite=true replaces it")
 
-    counts = Counter[str]()
+    totals = np.zeros(4)  # the signal, background and unlabelled jets, and their pT
 
     def jets() -> Iterator[Jets]:
         with closing(stream(source, options.read)) as chunks:
-            for part in first_jets(
-                chosen_jets(chunks, needs_labels=None), options.max_jets, both_classes=True
-            ):
-                counts.update(
-                    ["unlabelled"] * len(part)
-                    if part.label is None
-                    else np.where(part.label, "signal", "background").tolist()
-                )
+            for part in first_jets(chosen_jets(chunks, "if stored"), options.max_jets, both_classes=True):
+                kinds = np.full(len(part), 2) if part.label is None else 1 - part.label
+                totals[:] += [*np.bincount(kinds, minlength=3), part.particles["pt"].sum()]
                 yield part
 
     origin = {
@@ -104,7 +99,13 @@ def convert(
     }
     with progress("converting", None):
         write_jets(target, jets(), origin)
-    log.info("%s", ", ".join(f"{count:,} {name} jets" for name, count in counts.items()))
+    signal, background, unlabelled, pt = totals
+    counts = (
+        f"{unlabelled:,.0f} unlabelled"
+        if unlabelled
+        else f"{signal:,.0f} signal and {background:,.0f} background"
+    )
+    log.info("%s jets, with a mean pT of %.4g GeV", counts, pt / totals[:3].sum())
     return target
 
 

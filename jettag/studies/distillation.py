@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from jettag.data.datasets import choose_data, load_dataset
 from jettag.errors import JettagError
 from jettag.files import PathLike, as_path
@@ -51,11 +49,11 @@ def distill(
     options = {"name": "distill", "temperature": temperature, "hard_share": hard_share, "shifted": shifted}
     objective = choose_objective(options | {"teacher": teacher or "to be trained"})
     entries, dataset = expand_scan(students, training), load_dataset(source).with_shifted()
-    if others := [entry[0].label for entry in entries if not entry[0].trainable or entry[2].identity]:
+    if others := [m.label for m, _, own in entries if not m.trainable or own.identity]:
         raise JettagError(
             f"{others[0]} cannot be a student: it must be a network, with no objective of its own"
         )
-    if not any(np.ptp(sample.label) for sample in dataset.shifted):
+    if not any(sample.has_both_classes for sample in dataset.shifted):
         raise JettagError(
             f"{dataset.name}: no shifted sample holds both classes, so there is no gap to compare"
         )

@@ -4,8 +4,6 @@ import logging
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
 from jettag.data.datasets import choose_data, load_dataset
 from jettag.data.samples import Dataset
 from jettag.data.splits import TRAIN
@@ -44,11 +42,14 @@ def difficulty(
     machine = choose_machine(logger, device=device, threads=threads, runs_per_gpu=runs_per_gpu)
     engine, source, helpers = choose_launcher(launcher), choose_data(data), as_path(out) / "difficulty"
     dataset = load_dataset(source).with_shifted()
-    if not np.ptp(dataset.adapted.label):
+    if not dataset.adapted.has_both_classes:
         raise JettagError(f"{dataset.adapted.name}: holds one class only, so it has no gap")
     found = comparisons_on(dataset, out, dataset.adapted.name)
     if not found or not found[0].chosen:
-        raise JettagError(f"{as_path(out)}: has no frontier on this data; run `jettag benchmark` first")
+        raise JettagError(
+            f"{as_path(out)}: has no frontier on the data '{dataset.name}'; give the data= or data.path= "
+            "of its benchmark, or run `jettag benchmark` first"
+        )
     comparison = found[0]
 
     twins = {result: _twins(result.run, dataset) for result in comparison.chosen if _is_plain(result.run)}

@@ -21,7 +21,7 @@ from jettag.data.generate.shards import Shard, make_shard, plan_shards, read_sha
 from jettag.data.jets import Jets
 from jettag.data.writer import METADATA_KEY, write_jets
 from jettag.errors import JettagError, blame, needs_extra
-from jettag.files import PathLike, as_path
+from jettag.files import PathLike, with_suffix
 from jettag.progress import progress
 from jettag.settings import Settings
 
@@ -58,9 +58,7 @@ def generate(
         physics["settings"] = [settings]
     request = _Request.parse({**physics, "jets": jets, "seed": seed, "workers": workers})
     cards = cards_for(request.process, request.preset, request.settings)
-    target = as_path(output or f"jets/{process}/{preset}.parquet")
-    if target.suffix.lower() != ".parquet":
-        raise JettagError(f"output={target}: jets are written as Parquet, so the name must end in .parquet")
+    target = with_suffix(output or f"jets/{process}/{preset}.parquet", ".parquet")
     recipe = _recipe(cards, request.seed)
     origin = {"process": request.process, "preset": request.preset, "jets": request.jets, **recipe}
     if _is_done(target, origin):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jettag.data.datasets import PathList, choose_data, load_dataset
+from jettag.data.datasets import choose_data, load_dataset
 from jettag.data.readers.paths import Paths
 from jettag.data.samples import Dataset, Sample
 from jettag.errors import JettagError
@@ -25,7 +25,7 @@ from jettag.runs.folder import Run
 from jettag.runs.launchers import choose_launcher
 from jettag.runs.scores import has_scored
 from jettag.runs.spec import RunSpec
-from jettag.settings import Choice, Settings
+from jettag.settings import Choice, PathList, Settings
 from jettag.stats.corrections import REWEIGHTING
 from jettag.studies.comparison import comparisons_on, frontier
 from jettag.studies.measuring import measure
@@ -137,11 +137,15 @@ def _pools(dataset: Dataset, stored: list[Run], setup: Setup) -> Pools:
             return (
                 f"{lacking[0].path}: has no scores of these {sample.name} jets; give the data= that it scored"
             )
-        return None if np.ptp(sample.label) else f"{sample.name}: holds one class only, so it cannot be mixed"
+        return (
+            None if sample.has_both_classes else f"{sample.name}: holds one class only, so it cannot be mixed"
+        )
 
     for run in stored:
         if run.config.trained_on[0].digest != dataset.nominal.jets.digest:
-            raise JettagError(f"{run.path}: was trained on other jets; give the data= that it was trained on")
+            raise JettagError(
+                f"{run.path}: was trained on other jets; give the data= or data.path= of '{run.config.data}'"
+            )
     calibrates = setup.calibrations != ["none"]
     for sample in dataset.samples:
         if cause := unusable(sample):

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from jettag import stats
 from jettag.data.jets import Array
+from jettag.data.preprocessing import jet_kinematics
 from jettag.data.readers.paths import Paths
 from jettag.errors import JettagError, blame
 from jettag.files import PathLike, as_path, remove, write_json
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 _BINNED_AT = 0.5
 _JETS_PER_BIN = 100  # below this, the templates' noise pulls kappa inward
 _FEWEST_EVENTS = 10
+_PROBED = 50  # the first jets, which are looked for among the run's own
 
 
 class _Count(Settings):
@@ -50,12 +52,13 @@ def measure(
     if (status := run.manifest.status) != "ok":
         raise JettagError(f"{run.path}: cannot measure kappa, as it {status}")
     chunks = scored_chunks(run, input, read, device, trust_code, scalars=("weight", "event"))
-    columns = [(logits, jets.statistics_weight, jets.event) for jets, logits in chunks]
-    logits, weights, events = map(np.concatenate, zip(*columns, strict=True))
-    source, units = (
-        ", ".join(map(str, input)) if isinstance(input, list | tuple) else str(input),
-        stats.Events(events),
-    )
+    columns = [
+        (logits, jets.statistics_weight, jets.event, jet_kinematics(jets[:_PROBED])["jet_pt"])
+        for jets, logits in chunks
+    ]
+    logits, weights, events, probed_pt = map(np.concatenate, zip(*columns, strict=True))
+    source = ", ".join(map(str, input)) if isinstance(input, list | tuple) else str(input)
+    units = stats.Events(events)
     if len(units.numbers) < _FEWEST_EVENTS:
         raise JettagError(
             f"{source}: {len(units.numbers)} events are too few; read.event=null ignores their numbers"
@@ -63,7 +66,7 @@ def measure(
 
     edges = _best_edges(run, asked) if isinstance(asked, int) else np.array(asked)
     with blame(f"bins={bins}, for scores from {logits.min():.3g} to {logits.max():.3g}"):
-        templates = dict(_templates(run, edges, logits))
+        templates = dict(_templates(run, edges, probed_pt))
     with blame(source):
         fits = {name: own.fit(logits, weights, units) for name, own in templates.items()}
     return _write(
@@ -82,7 +85,7 @@ def _best_edges(run: Run, bins: int) -> Array:
     return reference.optimal_edges(_BINNED_AT, min(bins, most))
 
 
-def _templates(run: Run, edges: Array, measured: Array) -> Iterator[tuple[str, stats.Templates]]:
+def _templates(run: Run, edges: Array, probed_pt: Array) -> Iterator[tuple[str, stats.Templates]]:
     own, trained_on = nominal_file(run), {seen.digest for seen in run.config.trained_on}
     for file in sorted(run.scores_files, key=lambda file: file != own):
         table, logits = read_jet_table(file), read_logits(file)
@@ -97,9 +100,15 @@ def _templates(run: Run, edges: Array, measured: Array) -> Iterator[tuple[str, s
             raise JettagError(f"all jets of {file.stem} fall in one bin")
         if templates.effective_jets.sum() < filled * _JETS_PER_BIN / 2:
             log.warning("%s has few jets for %d bins, which pulls its kappa inward", file.stem, filled)
-        if np.allclose(logits[: len(measured)], measured[: len(logits)], atol=1e-3):
+        if _holds(table["jet_pt"].to_numpy(), probed_pt[:_PROBED]):
             log.warning("these are the run's own %s jets, so that fit is not an independent one", file.stem)
         yield file.stem, templates
+
+
+def _holds(known: Array, sought: Array) -> bool:
+    """Whether a run of jets with these pTs is among the known ones."""
+    starts = np.flatnonzero(np.isclose(known[: max(len(known) - len(sought) + 1, 0)], sought[0], 1e-5))
+    return any(np.allclose(known[start : start + len(sought)], sought, 1e-5) for start in starts)
 
 
 def _write(found: Measurement, edges: dict[str, Any], out: Path) -> Study:

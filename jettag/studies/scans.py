@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from jettag.errors import JettagError, blame
 from jettag.files import PathLike, as_path
@@ -17,10 +17,14 @@ from jettag.training.recipe import Recipe, choose_recipe
 Scan = PathLike | Sequence[Mapping[str, Any]]
 """A preset's name, a YAML file, or the list that such a file holds."""
 
-Entry = tuple[Model, Recipe, Objective]
-
 MAX_RUNS = 10_000
 _CAPS = ("max_epochs", "train_jets")
+
+
+class Entry(NamedTuple):
+    model: Model
+    recipe: Recipe
+    objective: Objective
 
 
 def is_preset(scan: Scan) -> bool:
@@ -52,7 +56,7 @@ def _expand(entries: Any, recipe: Recipe, folder: Any = None) -> list[Entry]:
         for model, changes, objective in product(_grid(options), *grids):
             if folder and ".py:" in (target := str(model.get("_target_"))):
                 model["_target_"] = str(folder / as_path(target))  # beside the scan file
-            planned.append((choose_model(model), _changed(recipe, changes), choose_objective(objective)))
+            planned.append(Entry(choose_model(model), _changed(recipe, changes), choose_objective(objective)))
             if len(planned) > MAX_RUNS:
                 raise JettagError(f"a scan may hold {MAX_RUNS:,} runs at most")
     return planned
@@ -70,10 +74,8 @@ def _grid(entry: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _changed(recipe: Recipe, changes: dict[str, Any]) -> Recipe:
     """Epochs and training jets that the user has set are upper limits, so a short trial stays short."""
-    own, usual = (
-        choose_recipe(changes if "name" in changes else recipe.model_dump() | changes),
-        choose_recipe(recipe.name),
-    )
+    own = choose_recipe(changes if "name" in changes else recipe.model_dump() | changes)
+    usual = choose_recipe(recipe.name)
     limits = {key: value for key in _CAPS if (value := getattr(recipe, key)) and value != getattr(usual, key)}
     return own.model_copy(
         update={key: min(value, getattr(own, key) or value) for key, value in limits.items()}

@@ -59,22 +59,28 @@ def scored_chunks(
     """Every jet of the files, with its logit."""
     tagger = load_tagger(run, device, trust_code)
     reading = Reading.parse({"jets": run.config.clustering}).changed(Reading.parse(read or {}, "read"))
-    known_pt = not reading.unit and (nominal := nominal_file(run)).exists()
-    largest_pt = _UNIT_FACTOR * typical_pt(nominal) if known_pt else math.inf
+    usual_pt = typical_pt(nominal) if (nominal := nominal_file(run)).exists() else math.nan
     if (status := run.manifest.status) != "ok":
         log.warning("%s: this run %s", run.path, status)
-    empty = cut = 0
+    empty = cut = count = total_pt = 0
     with progress("reading", None):
         for file, chunk in stream(source_of(input), reading, scalars, tagger.module.extras):
             jets = chunk.jets
             with blame(file):
-                if jets.particles["pt"].sum() > largest_pt * len(jets):
+                if (pt := jets.particles["pt"].sum()) > _UNIT_FACTOR * usual_pt * len(
+                    jets
+                ) and not reading.unit:
                     raise JettagError(
                         f"its pT is over {_UNIT_FACTOR} times the run's; set read.unit to MeV or GeV"
                     )
                 logits = score_jets(tagger.module, jets, tagger.device)
             yield jets, logits
             empty, cut = empty + int((jets.counts == 0).sum()), cut + tagger.cuts(jets)
+            count, total_pt = count + len(jets), total_pt + pt
+    if total_pt / count < usual_pt / _UNIT_FACTOR:
+        log.warning(
+            "these jets average %.3g GeV, and the run's %.3g GeV; see read.unit", total_pt / count, usual_pt
+        )
     if empty:
         log.warning("%d jets have no particles; they all get one score", empty)
     tagger.report_cuts(cut)

@@ -10,9 +10,8 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from jettag.data.datasets import FullPath, PathList
 from jettag.errors import JettagError
-from jettag.settings import Choice, Settings, choose
+from jettag.settings import Choice, FullPath, PathList, Settings, choose
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Targets = Mapping[str, Tensor]

@@ -19,9 +19,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def test_benchmark(tmp_path, capsys):
     main(["benchmark", "data.max_jets=2000", "recipe.max_epochs=1"])
     printed = capsys.readouterr()
-    assert printed.out.splitlines()[-3:] == [
-        f"wrote outputs/{n}" for n in ("frontier.png", "frontier.pdf", "report.html")
-    ]
+    assert printed.out.splitlines()[-2:] == ["wrote outputs/frontier.png, .pdf", "wrote outputs/report.html"]
     assert "±" in printed.out
     assert not set("\r\x1b") & set(printed.out + printed.err)
     table = (tmp_path / "outputs" / "results.csv").read_text()

@@ -235,3 +235,11 @@ def test_score_asks_for_the_unit_of_far_harder_jets(tmp_path, pythia):
         jettag.score(
             run, write_parquet(tmp_path / "mev.parquet", scaled(pythia, 50)), tmp_path / "scores.parquet"
         )
+
+
+def test_signed_flavours(tmp_path, pythia, caplog):
+    file = write_parquet(tmp_path / "jets.parquet", pythia[:8], label=[1, -1, 2, -3, 21, 21, 21, -5])
+    with pytest.raises(JettagError, match="label -3 would be background, though 3 is signal"):
+        read_jets(file, read={"signal": "1-3"})
+    assert read_jets(file, read={"signal": "-3-3", "background": 21}).label.tolist() == [1] * 4 + [0] * 3
+    assert "are left out (labels -5)" in caplog.text

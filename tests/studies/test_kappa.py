@@ -165,7 +165,7 @@ def test_a_measurement_guards_its_bins_and_events(tmp_path, data, herwig, caplog
     run = jettag.train("multiplicity", data=data, out=tmp_path)
 
     def measure(bins=8, **columns):
-        file = write_parquet(tmp_path / "data.parquet", herwig, **columns)
+        file = write_parquet(tmp_path / "data.parquet", herwig[200:], **columns)
         return jettag.kappa(run=run, input=file, bins=bins, out=tmp_path)
 
     measure(bins=200)
@@ -179,7 +179,7 @@ def test_a_measurement_guards_its_bins_and_events(tmp_path, data, herwig, caplog
         with pytest.raises(JettagError, match=cause):
             measure(bins)
     with pytest.raises(JettagError, match="1 events are too few"):
-        measure(event=np.zeros(len(herwig), int))
+        measure(event=np.zeros(len(herwig) - 200, int))
 
 
 @pytest.mark.parametrize(

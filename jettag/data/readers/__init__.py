@@ -1,7 +1,6 @@
 """Files to Jets."""
 
-import logging
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from importlib import import_module
@@ -11,12 +10,11 @@ from typing import Any
 import numpy as np
 
 from jettag.data.jets import Jets
-from jettag.data.readers.classes import NEITHER, Chunk
+from jettag.data.readers.classes import Chunk
 from jettag.data.readers.layouts import Reading
 from jettag.data.readers.paths import Paths, digest_of, format_of, jet_files
+from jettag.data.readers.selection import chosen_jets, first_jets
 from jettag.errors import JettagError, blame
-
-log = logging.getLogger(__name__)
 
 Source = list[tuple[Path, int | None]]
 """Files in order, each with the label that the user gives to all its jets, if any."""
@@ -31,7 +29,7 @@ def read_jets(path: Paths, max_jets: int | None = None, read: Mapping[str, Any] 
     if max_jets is not None and max_jets < 1:
         raise JettagError(f"max_jets={max_jets}: must be 1 or more")
     with closing(stream(source_of(path), Reading.parse(read or {}, "read"))) as chunks:
-        parts = list(first_jets(chosen_jets(chunks, needs_labels=False), max_jets))
+        parts = list(first_jets(chosen_jets(chunks, "optional"), max_jets))
     if any(part.label is None for part in parts):
         parts = [replace(part, label=None) for part in parts]
     return Jets.concatenate(parts)
@@ -109,53 +107,3 @@ def _chunks(
         except Exception as error:
             detail = " ".join(str(error).split())[:200] or type(error).__name__
             raise JettagError(f"truncated, damaged or not {kind} ({detail})") from error
-
-
-def chosen_jets(chunks: Iterable[tuple[Path, Chunk]], needs_labels: bool | None) -> Iterator[Jets]:
-    """The jets of the chosen classes. Those left out are counted in the log.
-
-    With `needs_labels` None, labels are needed only if the file stores classes.
-    """
-    left_out = kept = 0
-    first_labelled = None
-    try:
-        for file, chunk in chunks:
-            jets = chunk.jets
-            if jets.label is None and (chunk.classes if needs_labels is None else needs_labels):
-                raise JettagError(f"{file}: {chunk.unlabelled_because}")
-            first_labelled = jets.label is not None if first_labelled is None else first_labelled
-            if needs_labels is None and first_labelled != (jets.label is not None):
-                raise JettagError(f"{file}: has {'no ' * first_labelled}labels, unlike the files before it")
-            if jets.label is not None and (other := jets.label == NEITHER).any():
-                jets, left_out = jets[~other], left_out + int(other.sum())
-            kept += len(jets)
-            yield jets
-        if not kept:
-            left_out = 0
-            raise JettagError(f"{file}: no jet is of the chosen classes; see read.signal and read.background")
-    finally:
-        if left_out:
-            log.warning("%s: %d jets are neither signal nor background, and are left out", file, left_out)
-
-
-def first_jets(parts: Iterable[Jets], limit: int | None, both_classes: bool = False) -> Iterator[Jets]:
-    """With `both_classes`, a first half that is all one class is followed by the other, if there is any."""
-    if limit is None:
-        yield from parts
-        return
-    half, count, classes, passed_over = (limit + 1) // 2, 0, set[int](), list[Jets]()
-    for part in parts:
-        head, tail = part[: max(half - count, 0)], part[max(half - count, 0) :]
-        if both_classes and part.label is not None:
-            classes |= {*np.unique(np.asarray(head.label)).tolist()}
-        if len(classes) == 1:
-            if (room := limit - half - sum(map(len, passed_over))) > 0:
-                passed_over.append(tail[:room])
-            tail = tail[tail.label != min(classes)]
-        for jets in (head, tail[: limit - count - len(head)]):
-            count += len(jets)
-            yield jets
-        if count == limit:
-            return
-    if count == half:
-        yield from passed_over

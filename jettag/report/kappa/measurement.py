@@ -61,7 +61,7 @@ class Measurement:
             f"in the {self.jets:,} jets of {self.source}.",
             self._goodness(),
         ]
-        if fit.at_boundary:
+        if fit.at_boundary and (fit.p_value is None or fit.p_value >= _DESCRIBES):
             low, high = fit.interval
             sentences.append(
                 f"The fit is at its boundary, so quote the 95 % interval: {low:.3f} to {high:.3f}."
@@ -93,7 +93,9 @@ class Measurement:
                 f"{max(tested.values()):.2g} at best), so do not trust this kappa."
             )
         if (nominal := next(iter(self.fits))) in good:
-            return f"That mixture describes these jets (p = {tested[nominal]:.2g})."
+            others = ", ".join(name for name in tested if name not in good)
+            caveat = f" No mixture of {others} does, so the modelling error may be too large." * bool(others)
+            return f"That mixture describes these jets (p = {tested[nominal]:.2g}).{caveat}"
         others = "; ".join(
             f"{name}, with kappa = {Estimate(f.value, f.error):.3f}" for name, f in good.items()
         )

@@ -38,12 +38,13 @@ def bias_sentences(comparisons: list[Comparison]) -> Iterator[str]:
     for comparison in comparisons:
         if comparison.shifted and len(results := comparison.admitted) >= _FEWEST_TAGGERS:
             steadiest = min(results, key=lambda result: result.gap("auc", "validation").value)
+            nominal, shifted = (f"{figures['kappa']:.3f}" for figures in steadiest.parts("test") if figures)
             yield (
                 f"Over {len(results)} taggers on {comparison.shifted.name}, the rank correlation of the AUC "
-                f"gap with the uncalibrated bias is {rank_correlation(comparison):.2f}. The most "
-                f"resilient on validation jets, {comparison.names[steadiest]}, has a gap of "
-                f"{steadiest.gap():.1f} % and misreads {comparison.view.fraction:g} by "
-                f"{steadiest.gap('kappa'):.0f} %."
+                f"gap with the uncalibrated bias is {rank_correlation(comparison):.2f}. The most resilient "
+                f"on validation jets, {comparison.names[steadiest]}, has a gap of {steadiest.gap():.1f} %. "
+                f"It reads {comparison.view.fraction:g} as {nominal} on {comparison.nominal.name}, and as "
+                f"{shifted} on {comparison.shifted.name}."
             )
 
 
@@ -57,7 +58,7 @@ def bias_figure(comparisons: list[Comparison]) -> Figure:
                 gap.value, -loss.value, loss.error, across, marker, color=colour, label=name, elinewidth=0.7
             )
         axes.axhline(0, color="black", linestyle=":", linewidth=1)
-        bias = f"Uncalibrated bias on kappa = {comparison.view.fraction:g} [%]"
+        bias = f"Bias on kappa = {comparison.view.fraction:g}, against nominal jets [%]"
         axes.set(xlabel="AUC gap [%]", ylabel=bias, title=comparison.title)
 
     return panels(comparisons, draw)
