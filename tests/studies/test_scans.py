@@ -97,7 +97,9 @@ def test_failures_stop_no_other_run_and_are_all_listed(tmp_path, data):
 
 def test_the_manuals_own_model(tmp_path, folder, pythia, monkeypatch):
     manual = (Path(__file__).parents[2] / "docs" / "your-tagger.md").read_text()
-    source, scan = (re.search(rf"```{kind}\n(.*?)```", manual, re.DOTALL)[1] for kind in ("python", "yaml"))
+    source, scan = (
+        re.search(rf"```{kind}[^\n]*\n(.*?)```", manual, re.DOTALL)[1] for kind in ("python", "yaml")
+    )
     assert len(source.splitlines()) + len(scan.splitlines()) < 20
     monkeypatch.chdir(tmp_path)
     Path("my_tagger.py").write_text(source)
