@@ -93,7 +93,12 @@ def test_the_papers_reweighters_have_the_taggers_architecture(tmp_path, data):
 
 
 @pytest.mark.usefixtures("_no_figures")
-def test_a_stored_run_needs_no_training(tmp_path, data):
+def test_a_stored_run_needs_no_training(tmp_path, pythia, herwig):
+    numbered = {
+        "pythia": pythia[:1500],
+        "herwig": herwig,
+    }  # unrelated samples often number their events alike
+    data = {"samples": {name: replace(jets, event=np.arange(1500)) for name, jets in numbered.items()}}
     run = jettag.train("multiplicity", data=data, out=tmp_path)
     study = jettag.kappa(run=run, calibrations=["none", "direct"], fractions=0.3, data=data, out=tmp_path)
     assert [(row["retrainings"], row["retraining_spread"]) for row in study.rows] == [(1, None)] * 3

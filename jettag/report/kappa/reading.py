@@ -69,13 +69,13 @@ class Pools:
 
     @cached_property
     def reference_events(self) -> stats.Events:
-        """Two samples' event numbers mean the same only if one varies the other."""
-        keys = [
-            np.column_stack(
-                [p.validation.event, np.full(len(p.validation.event), not p.sample.shares_events and i)]
+        """Two samples' event numbers mean the same only if one varies the other. Else they follow in turn."""
+        keys = []
+        for index, pool in enumerate(self.references):
+            events = pool.validation.event
+            keys.append(
+                np.column_stack([np.full_like(events, 0 if pool.sample.shares_events else index), events])
             )
-            for i, p in enumerate(self.references)
-        ]
         return stats.Events(np.unique(np.concatenate(keys), axis=0, return_inverse=True)[1].ravel())
 
 

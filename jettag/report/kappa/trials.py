@@ -102,7 +102,8 @@ class Tagger:
                         if case.calibration in REWEIGHTING or training.tagger not in seen:
                             trials[case].append(_trial(reading, pool, case))
                 for method in reading.ratios.keys() & {*REWEIGHTING}:
-                    misses[method].append(reading.held_out_miss(method))
+                    with blame("half of the validation jets are too few to judge a reweighting"):
+                        misses[method].append(reading.held_out_miss(method))
             seen.add(training.tagger)
         outcomes = {case: Outcome.of(case, own) for case, own in trials.items()}
         return cls(name, reading, outcomes, {m: float(np.mean(own)) ** 0.5 for m, own in misses.items()})
