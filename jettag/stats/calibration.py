@@ -35,7 +35,7 @@ class Calibration:
         columns, used = flat_arrays(label, *scores)[1:], share != 0
         knots = [_knots(column[used]) for column in columns]
         basis = _hats(knots, columns)
-        own = basis[used], label[used], share[used]
+        own = np.asfortranarray(basis[used]), label[used], share[used]
         start = np.zeros(basis.shape[1])
         best = minimize(_loss, start, own, "trust-exact", True, _curvature, options={"gtol": 1e-9})
         return cls(knots, best.x, basis, label, share)
@@ -72,8 +72,9 @@ def _ridge(share: Array) -> float:
 
 def _loss(values: Array, basis: Array, label: Array, share: Array) -> tuple[float, Array]:
     logit, ridge = basis @ values, _ridge(share)
-    loss = share @ (np.logaddexp(0, logit) - label * logit) + ridge * (values @ values) / 2
-    return loss, (share * (expit(logit) - label)) @ basis + ridge * values
+    softplus = logit.clip(0) + np.log1p(np.exp(-abs(logit)))  # several times faster than logaddexp
+    loss = share @ (softplus - label * logit) + ridge * (values @ values) / 2
+    return loss, (share * (np.exp(logit - softplus) - label)) @ basis + ridge * values
 
 
 def _curvature(values: Array, basis: Array, label: Array, share: Array) -> Array:
