@@ -1,7 +1,6 @@
 """Paths from users, and writes that leave no half file."""
 
 import csv
-import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -46,10 +45,6 @@ def remove(folder: Path, *patterns: str) -> None:
     for pattern in patterns:
         for path in folder.glob(pattern):
             path.unlink()
-
-
-def write_json(path: Path, content: object) -> None:
-    write_bytes(path, json.dumps(content, indent=1).encode())
 
 
 def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:

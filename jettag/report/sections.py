@@ -1,7 +1,8 @@
 """A study's part of the report. It is stored under `out`, so that every later report includes it."""
 
+import json
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -50,8 +51,14 @@ class Study:
 
 
 def write_study(
-    out: Path, name: str, section: Section, rows: list[Row], figures: "dict[str, Callable[[], Figure]]"
+    out: Path,
+    name: str,
+    section: Section,
+    rows: list[Row],
+    figures: "dict[str, Callable[[], Figure]]",
+    documents: Mapping[str, object] | None = None,
 ) -> list[Path]:
+    """`documents` are further JSON files, by their paths under `out`."""
     from jettag.report.style import save_figure
 
     written = [out / f"{name}.csv"]
@@ -64,6 +71,9 @@ def write_study(
         save_figure(draw, paths := [out / f"{stem}.png", out / f"{stem}.pdf"])
         section.add_picture(paths[0])
         written += paths
+    for file, content in (documents or {}).items():
+        written.append(out / file)
+        write_bytes(written[-1], json.dumps(content, indent=1).encode())
     write_bytes(out / "sections" / f"{name}.json", section.model_dump_json().encode())
     return written
 

@@ -79,10 +79,8 @@ def difficulty(
     )
     assert best.shifted
     reached, section = best.shifted.test["auc"], difficulty_section(comparison, parts, best)
-    rows, figures = (
-        [part.row() for part in parts],
-        {"floor": lambda: floor_figure(comparison, parts, reached)},
-    )
+    rows = [part.row() for part in parts]
+    figures = {"floor": lambda: floor_figure(comparison, parts, reached)}
     written = write_study(as_path(out), "difficulty", section, rows, figures)
     return Study(section, rows, written + frontier(out).written[-1:])
 

@@ -12,7 +12,7 @@ from jettag.data.datasets import choose_data, load_dataset
 from jettag.data.readers.paths import Paths
 from jettag.data.samples import Dataset, Sample
 from jettag.errors import JettagError
-from jettag.files import PathLike, as_path, remove, write_json
+from jettag.files import PathLike, as_path, remove
 from jettag.models import choose_model
 from jettag.models.base import Model
 from jettag.progress import progress
@@ -26,7 +26,6 @@ from jettag.runs.launchers import choose_launcher
 from jettag.runs.scores import has_scored
 from jettag.runs.spec import RunSpec
 from jettag.settings import Choice, PathList, Settings
-from jettag.stats.corrections import REWEIGHTING
 from jettag.studies.comparison import comparisons_on, frontier
 from jettag.studies.measuring import measure
 from jettag.studies.planning import Plan, choose_machine, repeated
@@ -97,7 +96,7 @@ def kappa(
     # Per tagger, a spec for each retraining; and the same for its two reweighters.
     specs = [] if stored else [retrained(*entry) for entry in entries]
     models: list[Model | None] = [None] * len(stored) if stored else [own[0].model for own in specs]
-    reweighting = _REWEIGHTERS if {*REWEIGHTING} & {*setup.calibrations} else []
+    reweighting = _REWEIGHTERS if setup.reweightings else []
     helpers = [
         [retrained(chosen or _reweighter_of(model, training), _briefer(training), o) for o in reweighting]
         for model in models
@@ -147,12 +146,13 @@ def _pools(dataset: Dataset, stored: list[Run], setup: Setup) -> Pools:
                 f"{run.path}: was trained on other jets; give the data= or data.path= of '{run.config.data}'"
             )
     calibrates = setup.calibrations != ["none"]
+    causes = {sample.name: unusable(sample) for sample in dataset.samples}
     for sample in dataset.samples:
-        if cause := unusable(sample):
+        if cause := causes[sample.name]:
             if sample is dataset.nominal or (calibrates and sample is dataset.adapted):
                 raise JettagError(cause)
             log.warning("%s; it is left out", cause)
-    return Pools.of(dataset, [sample for sample in dataset.shifted if not unusable(sample)], calibrates)
+    return Pools.of(dataset, [sample for sample in dataset.shifted if not causes[sample.name]], calibrates)
 
 
 def _briefer(recipe: Recipe) -> Recipe:
@@ -177,7 +177,7 @@ def _write(taggers: list[Tagger], dataset: Dataset, out: Path) -> Study:
         "kappa_likelihood": lambda: figures.likelihood_figure(taggers),
         "kappa_pulls": lambda: figures.pull_figure(taggers),
     }
-    if {*REWEIGHTING} & {*setup.calibrations}:
+    if setup.reweightings:
         drawn["kappa_closure"] = lambda: figures.closure_figure(taggers)
     if comparisons:
         drawn["kappa_bias"] = lambda: resilience.bias_figure(comparisons)
@@ -187,22 +187,18 @@ def _write(taggers: list[Tagger], dataset: Dataset, out: Path) -> Study:
 
     kept = [row for tagger in taggers for row in binning.retention_rows(tagger)]
     on_bins = binning.bins_section(kept, setup.bins)
-    written += write_study(
-        out, "kappa_bins", on_bins, kept, {"kappa_bins": lambda: binning.retention_figure(kept)}
-    )
-    files: dict[Path, Any] = {
-        out / "kappa_edges.json": {t.first.run.path.name: t.first.edges.tolist() for t in taggers}
-    }
-    for reading in (tagger.first for tagger in taggers):
-        for method, ratio in reading.ratios.items():
-            if templates := ratio.templates:
-                counts = (
-                    setup.jets * np.array([1 - setup.fractions[0], setup.fractions[0]]) @ templates.shares
-                )
-                files[out / "kappa_workspaces" / f"{reading.run.path.name}.{method}.json"] = (
-                    templates.workspace(counts)
-                )
-    for path, content in files.items():
-        write_json(path, content)
+    drawn = {"kappa_bins": lambda: binning.retention_figure(kept)}
+    written += write_study(out, "kappa_bins", on_bins, kept, drawn, _edges_and_workspaces(taggers))
     shown = section.model_copy(update={"sentences": section.sentences + on_bins.sentences})
-    return Study(shown, rows, [*written, *files, frontier(out).written[-1]])
+    return Study(shown, rows, [*written, frontier(out).written[-1]])
+
+
+def _edges_and_workspaces(taggers: list[Tagger]) -> dict[str, object]:
+    readings, setup = {tagger.first.run.path.name: tagger.first for tagger in taggers}, taggers[0].first.setup
+    counts = setup.jets * np.array([1 - setup.fractions[0], setup.fractions[0]])
+    return {"kappa_edges.json": {name: reading.edges.tolist() for name, reading in readings.items()}} | {
+        f"kappa_workspaces/{name}.{method}.json": templates.workspace(counts @ templates.shares)
+        for name, reading in readings.items()
+        for method, ratio in reading.ratios.items()
+        if (templates := ratio.templates)
+    }

@@ -13,7 +13,7 @@ from jettag.data.jets import Array
 from jettag.data.preprocessing import jet_kinematics
 from jettag.data.readers.paths import Paths
 from jettag.errors import JettagError, blame
-from jettag.files import PathLike, as_path, remove, write_json
+from jettag.files import PathLike, as_path, remove
 from jettag.report.kappa.measurement import Measurement
 from jettag.report.sections import Study, write_study
 from jettag.runs.folder import Run
@@ -112,12 +112,10 @@ def _holds(known: Array, sought: Array) -> bool:
 
 
 def _write(found: Measurement, edges: dict[str, Any], out: Path) -> Study:
-    files = {out / "measurement_edges.json": edges}
+    documents = {"measurement_edges.json": edges}
     for name, fit in found.fits.items():
-        files[out / f"measurement_{name}.pyhf.json"] = found.templates[name].workspace(fit.counts)
+        documents[f"measurement_{name}.pyhf.json"] = found.templates[name].workspace(fit.counts)
     remove(out, "measurement_*.pyhf.json")
-    for path, content in files.items():
-        write_json(path, content)
     section, rows = found.section(), found.rows()
-    written = write_study(out, "measurement", section, rows, {"measurement": found.figure})
-    return Study(section, rows, [*written, *files])
+    written = write_study(out, "measurement", section, rows, {"measurement": found.figure}, documents)
+    return Study(section, rows, written)

@@ -67,9 +67,8 @@ def scored_chunks(
         for file, chunk in stream(source_of(input), reading, scalars, tagger.module.extras):
             jets = chunk.jets
             with blame(file):
-                if (pt := jets.particles["pt"].sum()) > _UNIT_FACTOR * usual_pt * len(
-                    jets
-                ) and not reading.unit:
+                pt = jets.particles["pt"].sum()
+                if not reading.unit and pt > _UNIT_FACTOR * usual_pt * len(jets):
                     raise JettagError(
                         f"its pT is over {_UNIT_FACTOR} times the run's; set read.unit to MeV or GeV"
                     )

@@ -23,7 +23,7 @@ _COUNTS = {2, 3, 4, 6, 8, 12, 16, 32}
 def retention_rows(tagger: Tagger) -> Iterator[Row]:
     reading, pool = tagger.first, tagger.first.pools.nominal
     reference, fraction, test = reading.reference, reading.setup.binned_at, pool.test
-    chosen_on, logits = reference.scores(fraction), reading.outputs(pool, test).tagger
+    chosen_on, logits = reference.scores(fraction), reading.outputs(pool).tagger
     weights = mixture_weights(test.label, fraction, test.weight)
     held_out = stats.ClassifierScores(reference.calibration.log_ratio(logits), fraction, weights)
 

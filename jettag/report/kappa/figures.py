@@ -32,7 +32,7 @@ def grid(rows: Sequence[Down], columns: Collection[Across]) -> tuple[Figure, lis
 def _per_sample(taggers: list[Tagger]) -> tuple[Figure, list[tuple[Axes, Tagger, Pool, list[Case]]]]:
     """A panel per tagger and sample, with that sample's cases at the first fraction."""
     pools, setup = taggers[0].first.pools, taggers[0].first.setup
-    figure, panels = grid(taggers, [p for p in (pools.nominal, *pools.shifted) if cases(p, pools, setup)])
+    figure, panels = grid(taggers, [p for p in pools.every if cases(p, pools, setup)])
     for axes, tagger, pool in panels:
         axes.set_title(f"{tagger.name} on {pool.sample.name}")
     return figure, [
@@ -47,7 +47,7 @@ def linearity_figure(taggers: list[Tagger]) -> Figure:
     for axes, tagger, pool, own in panels:
         axes.plot(truths, truths, "k:", linewidth=1)
         for method, name, _ in own:
-            fitted = [tagger.first.expected(method, pool, pool.test, truth).fit.value for truth in truths]
+            fitted = [tagger.first.expected(method, pool, truth).fit.value for truth in truths]
             axes.plot(truths, fitted, color=_COLOURS[method], linewidth=1, label=method)
             for fraction in tagger.first.setup.fractions:
                 kappa = tagger.outcomes[Case(method, name, fraction)].kappa
@@ -61,7 +61,7 @@ def likelihood_figure(taggers: list[Tagger]) -> Figure:
     for axes, tagger, pool, own in panels:
         jets = tagger.first.setup.jets
         for method, _, fraction in own:
-            fit = tagger.first.expected(method, pool, pool.test, fraction).fit
+            fit = tagger.first.expected(method, pool, fraction).fit
             error = (fit.information * jets) ** -0.5
             near = (fit.value + error * np.linspace(-4, 4, 41)).clip(0, 1)
             axes.plot(near, [fit.deviance(x, error) for x in near], color=_COLOURS[method], label=method)
@@ -92,11 +92,12 @@ def closure_figure(taggers: list[Tagger]) -> Figure:
     for axes, tagger, (name, label) in panels:
         reading, pool = tagger.first, tagger.first.pools.references[-1]
         reference, edges, test = reading.reference, reading.edges, pool.test
-        target = stats.Templates.of(test.label, reading.outputs(pool, test).tagger, edges, test.weight)
+        target = stats.Templates.of(test.label, reading.outputs(pool).tagger, edges, test.weight)
+        calibrated = reading.ratios.get("templates") or reference.reweighted(edges)
         stages = {
             ("unweighted", "none"): reference.templates(edges, ~reference.shifted),
-            ("reweighter", "ratio"): reference.reweighted(edges, on_tagger=False).templates,
-            ("reweighter, calibrated on the tagger", "templates"): reference.reweighted(edges).templates,
+            ("reweighter", "ratio"): reading.reweighters_alone.templates,
+            ("reweighter, calibrated on the tagger", "templates"): calibrated.templates,
         }
         bins = np.flatnonzero(target.shares[label] > 0)
         wanted, noise = target.shares[label, bins], target.variances[label, bins] ** 0.5

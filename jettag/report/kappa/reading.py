@@ -15,7 +15,7 @@ from jettag.runs.held_out import HeldOut
 from jettag.runs.scores import jet_table, logits_on
 from jettag.settings import Settings
 from jettag.stats.bins import MAX_BINS
-from jettag.stats.corrections import Method, Ratio
+from jettag.stats.corrections import REWEIGHTING, Method, Ratio
 from jettag.stats.mixture import Expected
 from jettag.training.objective import Share
 
@@ -32,6 +32,10 @@ class Setup(Settings):
     experiments: Annotated[int, Field(ge=2, le=100_000)]
     tolerance: PositiveFloat
     seed: NonNegativeInt
+
+    @property
+    def reweightings(self) -> list[Method]:
+        return [method for method in REWEIGHTING if method in self.calibrations]
 
     @property
     def binned_at(self) -> float:
@@ -64,6 +68,10 @@ class Pools:
         )
 
     @property
+    def every(self) -> list[Pool]:
+        return [self.nominal, *self.shifted]
+
+    @property
     def references(self) -> list[Pool]:
         return [self.nominal, *filter(None, [self.calibrated_on])]
 
@@ -92,7 +100,7 @@ class Reading:
             pool.sample.name: [
                 logits_on(run, pool.sample) for run in (training.tagger, *training.reweighters)
             ]
-            for pool in (pools.nominal, *pools.shifted)
+            for pool in pools.every
         }
         columns = [self._columns(pool) for pool in pools.references]
         label, weight, shifted, tagger, *reweighters = map(np.concatenate, zip(*columns, strict=True))
@@ -120,19 +128,22 @@ class Reading:
                 )
         return float(np.square(misses).mean())
 
+    @cached_property
+    def reweighters_alone(self) -> Ratio:
+        """`templates`, with its weights not also calibrated on the tagger's output."""
+        return self.reference.reweighted(self.edges, on_tagger=False)
+
     def by_reweighters_alone(self, pool: Pool, fraction: float) -> float:
-        """What `templates` would read if its weights were not also calibrated on the tagger's output."""
-        log_ratio = self.reference.reweighted(self.edges, on_tagger=False).log_ratio(
-            self.outputs(pool, pool.test)
-        )
+        log_ratio = self.reweighters_alone.log_ratio(self.outputs(pool))
         return stats.expected_fit(pool.test.label, log_ratio, fraction, pool.test.weight).fit.value
 
-    def outputs(self, pool: Pool, part: HeldOut) -> stats.Outputs:
-        tagger, *reweighters = (logits[part.rows] for logits in self._logits[pool.sample.name])
+    def outputs(self, pool: Pool) -> stats.Outputs:
+        """Of its test jets, like the next two."""
+        tagger, *reweighters = (logits[pool.test.rows] for logits in self._logits[pool.sample.name])
         return stats.Outputs(tagger, (*reweighters,))
 
-    def log_ratio(self, method: Method, pool: Pool, part: HeldOut) -> Array:
-        return self.ratios[method].log_ratio(self.outputs(pool, part))
+    def log_ratio(self, method: Method, pool: Pool) -> Array:
+        return self.ratios[method].log_ratio(self.outputs(pool))
 
-    def expected(self, method: Method, pool: Pool, part: HeldOut, fraction: float) -> Expected:
-        return stats.expected_fit(part.label, self.log_ratio(method, pool, part), fraction, part.weight)
+    def expected(self, method: Method, pool: Pool, fraction: float) -> Expected:
+        return stats.expected_fit(pool.test.label, self.log_ratio(method, pool), fraction, pool.test.weight)

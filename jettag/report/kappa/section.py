@@ -19,7 +19,7 @@ def kappa_section(taggers: list[Tagger]) -> Section:
     best, table = best_reweighting(taggers), []
     headline = best or setup.calibrations[-1]
     for tagger in taggers:
-        for pool in (pools.nominal, *pools.shifted):
+        for pool in pools.every:
             for fraction in setup.fractions:
                 found = {
                     m: tagger.outcomes.get(Case(m, pool.sample.name, fraction)) for m in setup.calibrations
@@ -66,4 +66,4 @@ def _sentences(taggers: list[Tagger], headline: Method, chosen: bool) -> Iterato
             if pool is not calibrated_on:
                 yield f"With that calibration on {calibrated_on.sample.name}, {summary(headline, pool)}"
     if "none" in setup.calibrations:
-        yield from (f"Uncalibrated, {summary('none', pool)}" for pool in (pools.nominal, *pools.shifted))
+        yield from (f"Uncalibrated, {summary('none', pool)}" for pool in pools.every)

@@ -96,12 +96,12 @@ class Tagger:
         for training in reversed(trainings):
             with blame(training.tagger.path):
                 reading = Reading(training, pools, setup)
-                for pool in (pools.nominal, *pools.shifted):
+                for pool in pools.every:
                     for case in cases(pool, pools, setup):
                         # A tagger that was not retrained counts again only where its new reweighters do.
                         if case.calibration in REWEIGHTING or training.tagger not in seen:
                             trials[case].append(_trial(reading, pool, case))
-                for method in reading.ratios.keys() & {*REWEIGHTING}:
+                for method in setup.reweightings:
                     with blame("half of the validation jets are too few to judge a reweighting"):
                         misses[method].append(reading.held_out_miss(method))
             seen.add(training.tagger)
@@ -110,11 +110,11 @@ class Tagger:
 
     def rows(self) -> list[Row]:
         reading, pools, rows = self.first, self.first.pools, []
-        for pool in (pools.nominal, *pools.shifted):
+        for pool in pools.every:
             for case in cases(pool, pools, reading.setup):
                 outcome, templates = self.outcomes[case], reading.ratios[case.calibration].templates
                 calibrated_on = pools.references[-1 if case.calibration != "none" else 0]
-                log_ratio = reading.log_ratio(case.calibration, pool, pool.test)
+                log_ratio = reading.log_ratio(case.calibration, pool)
                 row = {
                     "tagger": self.name,
                     "pseudo_data": case.pseudo_data,
@@ -158,15 +158,15 @@ def _trial(reading: Reading, pool: Pool, case: Case) -> _Trial:
     test, setup, (method, _, fraction) = pool.test, reading.setup, case
     values, errors = stats.pseudo_experiments(
         test.label,
-        reading.log_ratio(method, pool, test),
+        reading.log_ratio(method, pool),
         fraction,
         jets=setup.jets,
         experiments=setup.experiments,
         weights=test.weight,
         seed=setup.seed,
     )
-    fit, from_pool = reading.expected(method, pool, test, fraction)
-    from_reference = reading.ratios[method].influence(fit.slopes, reading.outputs(pool, test))
+    fit, from_pool = reading.expected(method, pool, fraction)
+    from_reference = reading.ratios[method].influence(fit.slopes, reading.outputs(pool))
     return _Trial(
         values,
         errors,
